@@ -35,6 +35,7 @@ test: test-go test-py ## Run the Go and the Python tests
 
 test-go:
 	go test ./...
+	go test -tags purego ./tests_go/column
 
 test-py: lib $(VENV)/.installed-dev
 	$(BIN)/python -m pytest

@@ -3,13 +3,20 @@ package column
 import (
 	"slices"
 	"unsafe"
+
+	"github.com/apache/arrow-go/v18/arrow/decimal128"
+
+	"github.com/paimon-go/paimon_go/gocore/types"
 )
 
 // Dictionary is values that are looked up by index, again and again.
 type Dictionary struct {
 	values *Vector
 	// tiny repeats text values if all fit a slot, which then needs no offsets and is copied in one move.
-	tiny []slot
+	tiny    []slot
+	longest int
+	// narrow repeats decimals if all fit 64 bits, which halves what look-ups must keep in the cache.
+	narrow []int64
 	// warmth only keeps the reads of Warm from being optimized away.
 	warmth byte
 }
@@ -23,11 +30,14 @@ const tinyValue = len(slot{}) - 1
 func NewDictionary(values *Vector) *Dictionary {
 	const mostSlots = 4096
 	d := &Dictionary{values: values}
+	if values.Type.Kind == types.Decimal {
+		d.narrow = narrowed(values)
+	}
 	if !values.Type.IsBytes() || values.Len > mostSlots {
 		return d
 	}
 	for i := range values.Len {
-		if len(values.Bytes(i)) > tinyValue {
+		if d.longest = max(d.longest, len(values.Bytes(i))); d.longest > tinyValue {
 			return d
 		}
 	}
@@ -38,9 +48,21 @@ func NewDictionary(values *Vector) *Dictionary {
 	return d
 }
 
+func narrowed(decimals *Vector) []int64 {
+	narrow := Make[int64](decimals.arena, decimals.Len)
+	for i, value := range Values[types.Int128](decimals) {
+		if narrow[i] = int64(value.LowBits()); value.HighBits() != narrow[i]>>63 {
+			Release(decimals.arena, narrow)
+			return nil
+		}
+	}
+	return narrow
+}
+
 // Release gives the dictionary's memory back.
 func (d *Dictionary) Release() {
 	Release(d.values.arena, d.tiny)
+	Release(d.values.arena, d.narrow)
 	d.values.Release()
 }
 
@@ -48,7 +70,11 @@ func (d *Dictionary) Release() {
 // of the cache since it was last used, and one pass costs far less than a miss for each look-up.
 func (d *Dictionary) Warm(lookups int) {
 	const line, largest = 64, 256 << 10
-	if data := d.values.Data; len(data) <= min(largest, lookups*line) {
+	data := d.values.Data
+	if d.narrow != nil {
+		data = Cast[byte](d.narrow)
+	}
+	if len(data) <= min(largest, lookups*line) {
 		var sum byte
 		for at := 0; at < len(data); at += line {
 			sum += data[at]
@@ -66,15 +92,24 @@ func (d *Dictionary) AppendTo(dst *Vector, indices []int32) (valid bool) {
 			_ = recover()
 		}
 	}()
-	if d.tiny == nil {
+	switch first := dst.Len; {
+	case d.tiny != nil:
+		dst.Extend(len(indices))
+		dst.Reserve(0, len(indices)*d.longest+len(slot{}))
+		dst.Data = dst.Data[:Offset(gatherSlots(dst.Data, dst.Offsets[first+1:], d.tiny, indices))]
+	case d.narrow != nil:
+		gatherWidened(ExtendValues[types.Int128](dst, len(indices)), d.narrow, indices)
+	default:
 		dst.AppendTaken(d.values, indices)
-		return true
 	}
-	first := dst.Len
-	dst.Extend(len(indices))
-	dst.Reserve(0, len(indices)*tinyValue+1)
-	dst.Data = dst.Data[:Offset(gatherSlots(dst.Data, dst.Offsets[first+1:], d.tiny, indices))]
 	return true
+}
+
+func gatherWidened(dst []types.Int128, src []int64, indices []int32) {
+	dst = dst[:len(indices)]
+	for i, index := range indices {
+		dst[i] = decimal128.New(src[index]>>63, uint64(src[index]))
+	}
 }
 
 // gatherSlots adds values to data, which has the capacity for a slot after the last, and returns its new length.

@@ -1,5 +1,7 @@
 package column
 
+import "slices"
+
 // Range is the rows of a file from Start up to End.
 type Range struct{ Start, End int64 }
 
@@ -59,16 +61,16 @@ func (r Ranges) Union(other Ranges) Ranges {
 
 // Cut removes the first n rows, or as many as there are, and returns them.
 func (r *Ranges) Cut(n int64) Ranges {
-	var head Ranges
-	for n > 0 && len(*r) > 0 {
-		first := &(*r)[0]
-		taken := min(n, first.End-first.Start)
-		head = append(head, Range{first.Start, first.Start + taken})
-		n -= taken
-		if first.Start += taken; first.Start == first.End {
-			*r = (*r)[1:]
-		}
+	whole, all := 0, *r
+	for ; whole < len(all) && all[whole].End-all[whole].Start <= n; whole++ {
+		n -= all[whole].End - all[whole].Start
 	}
+	if *r = all[whole:]; n <= 0 || whole == len(all) {
+		return slices.Clone(all[:whole])
+	}
+	head := slices.Clone(all[:whole+1])
+	all[whole].Start += n
+	head[whole].End = all[whole].Start
 	return head
 }
 

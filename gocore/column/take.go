@@ -9,7 +9,7 @@ import (
 func (v *Vector) AppendRange(src *Vector, start, end int) {
 	first := v.Len
 	v.Extend(end - start)
-	if len(src.Nulls) != 0 && slices.Contains(src.Nulls[start:end], true) {
+	if len(src.Nulls) != 0 && CountTrue(src.Nulls[start:end]) > 0 {
 		copy(v.NullFlags()[first:], src.Nulls[start:end])
 	}
 	if width := v.Type.Width(); width > 0 {
@@ -84,7 +84,13 @@ func Take(arena *Arena, src *Vector, rows []int32) *Vector {
 
 // Gather sets dst[i] to src[rows[i]].
 func Gather[T any](dst, src []T, rows []int32) {
-	dst = dst[:len(rows)]
+	// Four at a time is nearly twice as quick, and quicker than AVX2's gather.
+	for dst = dst[:len(rows)]; len(rows) >= 4 && len(dst) >= 4; dst, rows = dst[4:], rows[4:] {
+		dst[0] = src[rows[0]]
+		dst[1] = src[rows[1]]
+		dst[2] = src[rows[2]]
+		dst[3] = src[rows[3]]
+	}
 	for i, row := range rows {
 		dst[i] = src[row]
 	}
@@ -102,17 +108,27 @@ func (v *Vector) takeVariable(first int, src *Vector, rows []int32) {
 			offsets[i] = int32(end)
 		}
 		size := int(Offset(end) - v.Offsets[first])
-		elements := Make[int32](v.arena, size)[:0]
+		elements := Make[int32](v.arena, size+fewElements)
 		defer Release(v.arena, elements)
-		for _, row := range rows {
-			for element := from[row]; element < from[row+1]; element++ {
-				elements = append(elements, element)
-			}
-		}
-		rows = elements
+		listElements(elements, from, rows)
+		rows = elements[:size]
 	}
 	for i, child := range v.Children {
 		child.AppendTaken(src.Children[i], rows)
+	}
+}
+
+const fewElements = 4
+
+// listElements always writes a few, since the length of a short array cannot be predicted. dst has room for them.
+func listElements(dst, offsets, rows []int32) {
+	for _, row := range rows {
+		start, size := offsets[row], int(offsets[row+1]-offsets[row])
+		dst[3], dst[2], dst[1], dst[0] = start+3, start+2, start+1, start
+		for i := fewElements; i < size; i++ {
+			dst[i] = start + int32(i)
+		}
+		dst = dst[size:]
 	}
 }
 
@@ -153,11 +169,7 @@ func (v *Vector) takeBytes(offsets []int32, src *Vector, rows []int32) {
 	}
 }
 
-const (
-	// maxGuess keeps a few huge values in src from reserving memory that the rows taken do not need.
-	maxGuess    = 16 << 20
-	slowStretch = 64
-)
+const slowStretch = 64
 
 // gatherShort copies values for as long as they are short and fit. It calls nothing, so it stays in registers.
 func gatherShort(dst []byte, end int, offsets []int32, src *Vector, rows []int32) (done, newEnd int) {

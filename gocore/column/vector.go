@@ -163,7 +163,11 @@ func Offset(position int) int32 {
 // NullFlags returns Len flags that can be set, adding them if v had none.
 func (v *Vector) NullFlags() []bool {
 	if len(v.Nulls) == 0 {
-		v.Nulls = Resize(v.arena, v.Nulls, v.Len)
+		room := max(v.Len, cap(v.Offsets)-1)
+		if width := v.Type.Width(); width > 0 {
+			room = cap(v.Data) / width
+		}
+		v.Nulls = Resize(v.arena, v.Nulls, room)[:v.Len]
 		clear(v.Nulls)
 	}
 	return v.Nulls

@@ -117,7 +117,7 @@ func (v *Vector) Survivors(rows column.Ranges) column.Ranges {
 	if v == nil {
 		return rows
 	}
-	var left column.Ranges
+	left := make(column.Ranges, 0, len(rows)+len(v.deleted))
 	for _, part := range rows {
 		next := sort.Search(len(v.deleted), func(i int) bool { return v.deleted[i].End > part.Start })
 		for ; next < len(v.deleted) && v.deleted[next].Start < part.End; next++ {

@@ -19,12 +19,14 @@ type packer struct {
 }
 
 // pack fills packed, and reports whether it holds the whole of every key.
-func (p *packer) pack(keys []*column.Vector, rows int) (whole bool) {
-	p.packed, p.words = column.Resize(nil, p.packed, rows), column.Resize(nil, p.words, rows)
+func (p *packer) pack(arena *column.Arena, keys []*column.Vector) (whole bool) {
+	rows := keys[0].Len
+	p.packed, p.words = column.Resize(arena, p.packed, rows), column.Resize(arena, p.words, rows)
 	p.rowBits = bits.Len(uint(rows))
 	p.free = 64 - p.rowBits
-	for row := range p.packed {
-		p.packed[row] = uint64(row)
+	packed := p.packed
+	for row := range packed {
+		packed[row] = uint64(row)
 	}
 	for _, key := range keys {
 		if !p.addColumn(key) {
@@ -89,8 +91,8 @@ func addInts[T int8 | int16 | int32 | int64](p *packer, values []T) bool {
 		least, greatest = min(least, int64(value)), max(greatest, int64(value))
 	}
 	dropped, position := p.claim(bits.Len64(uint64(greatest - least)))
-	if dropped == 64 {
-		return false
+	if dropped == 64 || least == greatest {
+		return dropped == 0
 	}
 	packed := p.packed[:len(values)]
 	for row, value := range values {
@@ -131,15 +133,22 @@ func (p *packer) addDecimals(values []types.Int128) bool {
 // addBytes adds, of each byte position, the bits that vary: none for a shared prefix, four for a digit.
 func (p *packer) addBytes(v *column.Vector) bool {
 	const maxPosition = 128
-	longest := 0
-	for row := range v.Len {
-		longest = max(longest, int(v.Offsets[row+1]-v.Offsets[row]))
+	starts, ends := v.Offsets[:v.Len], v.Offsets[1:][:v.Len]
+	shortest, longest := int32(math.MaxInt32), int32(0)
+	for row, end := range ends {
+		shortest, longest = min(shortest, end-starts[row]), max(longest, end-starts[row])
 	}
-	for position := 0; position < longest; position += 8 {
+	for position := 0; position < int(longest); position += 8 {
 		if position >= maxPosition {
 			return false
 		}
-		for varying := p.loadWords(v, position); varying != 0; {
+		var varying uint64
+		if shortest == longest && longest >= 8 {
+			varying = loadEvenWords(p.words, v.Data[starts[0]:], int(longest), position)
+		} else {
+			varying = loadWords(p.words, v.Data, v.Offsets, position)
+		}
+		for varying != 0 {
 			top := bits.Len64(varying)
 			width := bits.LeadingZeros64(^(varying << (64 - top)))
 			if !p.addBits(top-width, width) {
@@ -148,28 +157,43 @@ func (p *packer) addBytes(v *column.Vector) bool {
 			varying &= 1<<(top-width) - 1
 		}
 	}
+	if shortest == longest {
+		return true
+	}
 	// Values that agree so far differ at most in trailing zero bytes.
-	lengths := column.Cast[int64](p.words)
-	for row := range lengths {
-		lengths[row] = int64(v.Offsets[row+1] - v.Offsets[row])
+	lengths := column.Cast[int32](p.words)[:len(ends)]
+	for row, end := range ends {
+		lengths[row] = end - starts[row]
 	}
 	return addInts(p, lengths)
 }
 
 // loadWords reads eight bytes of each value, padded with zeros, and returns the bits in which they differ.
-func (p *packer) loadWords(v *column.Vector, position int) (varying uint64) {
+func loadWords(words []uint64, data []byte, offsets []int32, position int) (varying uint64) {
 	some, all := uint64(0), ^uint64(0)
-	for row := range p.words {
-		start, end := int(v.Offsets[row])+position, int(v.Offsets[row+1])
+	for row := range words {
+		start, end := int(offsets[row])+position, int(offsets[row+1])
 		var word uint64
-		if start+8 <= len(v.Data) {
-			word = binary.BigEndian.Uint64(v.Data[start:]) &^ (^uint64(0) >> (8 * uint(max(end-start, 0))))
+		if start+8 <= len(data) {
+			word = binary.BigEndian.Uint64(data[start:start+8]) &^ (^uint64(0) >> (8 * uint(max(end-start, 0))))
 		} else if start < end {
 			var padded [8]byte
-			copy(padded[:], v.Data[start:end])
+			copy(padded[:], data[start:end])
 			word = binary.BigEndian.Uint64(padded[:])
 		}
-		p.words[row] = word
+		words[row] = word
+		some, all = some|word, all&word
+	}
+	return some ^ all
+}
+
+// loadEvenWords is loadWords for values of one size, which is at least eight.
+func loadEvenWords(words []uint64, data []byte, size, position int) (varying uint64) {
+	some, all, start := uint64(0), ^uint64(0), min(position, size-8)
+	repeated := uint(8 * (position - start))
+	for row := range words {
+		word := binary.BigEndian.Uint64(data[start:start+8]) << (repeated & 63)
+		words[row], start = word, start+size
 		some, all = some|word, all&word
 	}
 	return some ^ all

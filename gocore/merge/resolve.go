@@ -14,6 +14,8 @@ type Result struct {
 	// Rows has, for each output row, the input row that gives its key and sequence number.
 	Rows  []int32
 	Kinds []types.RowKind
+	// Arena, unless nil, has the Result's memory.
+	Arena *column.Arena
 
 	engine   *Engine
 	versions []int32
@@ -31,7 +33,7 @@ func (e *Engine) Resolve(out *Result, groups Groups, kinds []types.RowKind,
 ) error {
 	keys := groups.Len()
 	out.engine, out.versions, out.folded = e, groups.Rows, out.folded[:0]
-	out.Rows, out.Kinds = slices.Grow(out.Rows[:0], keys)[:keys], slices.Grow(out.Kinds[:0], keys)[:keys]
+	out.Rows, out.Kinds = column.Resize(out.Arena, out.Rows, keys), column.Resize(out.Arena, out.Kinds, keys)
 	if keys == 0 {
 		return nil
 	}

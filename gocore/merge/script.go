@@ -54,7 +54,7 @@ func newScripter(e *Engine, out *Result, input Groups, kinds []types.RowKind, re
 	}
 	out.lanes = slices.Grow(out.lanes[:0], 1+len(e.groups))[:1+len(e.groups)]
 	for i, lane := range out.lanes {
-		out.lanes[i] = slices.Grow(lane[:0], steps)[:steps]
+		out.lanes[i] = column.Resize(out.Arena, lane, steps)
 	}
 	return s
 }
@@ -105,7 +105,7 @@ func (s *scripter) run(keepRetractions bool) error {
 func (s *scripter) listAdditions() {
 	out, starts := s.out, s.input.Starts
 	pickLast(out.Rows, s.input)
-	folded, count := slices.Grow(out.folded, len(out.Rows))[:len(out.Rows)], 0
+	folded, count := column.Resize(out.Arena, out.folded, len(out.Rows)), 0
 	for key, end := range starts[1:] {
 		folded[count] = aggregate.Key{Output: int32(key), Start: starts[key], End: end}
 		count += int(min(end-starts[key]-1, 1))

@@ -10,13 +10,16 @@ import (
 // Sorter groups rows by key. Rows with equal keys stay in their input order. It reuses its memory, so the
 // Groups that it returns last until its next call.
 type Sorter struct {
+	// Arena, unless nil, has the Sorter's memory.
+	Arena *column.Arena
+
 	packer
 	groups, refined Groups
 }
 
 // MergeRuns groups the rows of sorted runs that lie end to end, each ending where runEnds says.
 func (s *Sorter) MergeRuns(keys []*column.Vector, runEnds []int) Groups {
-	whole := s.pack(keys, keys[0].Len)
+	whole := s.pack(s.Arena, keys)
 	if sorted, inWords := s.mergeAll(0, runEnds); inWords {
 		s.packed, s.words = sorted, s.packed
 	}
@@ -89,7 +92,7 @@ func mergeTwo(dst, a, b []uint64) {
 // Sort groups rows that are in no order.
 func (s *Sorter) Sort(keys []*column.Vector) Groups {
 	const digitBits = 11
-	whole := s.pack(keys, keys[0].Len)
+	whole := s.pack(s.Arena, keys)
 	for shift := uint(s.free + s.rowBits); shift < 64; shift += digitBits {
 		var places [1 << digitBits]int32
 		for _, number := range s.packed {
@@ -111,8 +114,8 @@ func (s *Sorter) Sort(keys []*column.Vector) Groups {
 
 // group reads rows and key boundaries off the sorted numbers.
 func (s *Sorter) group(keys []*column.Vector, whole bool) Groups {
-	rows := column.Resize(nil, s.groups.Rows, len(s.packed))
-	starts := column.Resize(nil, s.groups.Starts, len(s.packed)+1)
+	rows := column.Resize(s.Arena, s.groups.Rows, len(s.packed))
+	starts := column.Resize(s.Arena, s.groups.Starts, len(s.packed)+1)
 	rowMask, count := uint64(1)<<s.rowBits-1, 0
 	var previous uint64
 	if len(s.packed) > 0 {

@@ -73,18 +73,17 @@ func (c *cursor) fill(ctx context.Context, wanted int) error {
 
 func (c *cursor) readKeys(rows column.Ranges) error {
 	keyFields, filter := c.reading.source.keys, c.how.beforeMerge
-	next, keys := newPart(c.file, rows), column.NewAll(c.arena, keyFields)
-	defer releaseAll(keys)
+	next, keys := newPart(c.file, rows), c.keys
+	if filter != nil {
+		keys = column.NewAll(c.arena, keyFields)
+		defer releaseAll(keys)
+	}
 	for i, key := range keys {
 		if err := c.readKey(&next, key, i); err != nil {
 			return err
 		}
 	}
-	if filter == nil {
-		for i, key := range keys {
-			c.keys[i].AppendAll(key)
-		}
-	} else {
+	if filter != nil {
 		byID := func(id int) *column.Vector { return keys[types.IndexOfID(keyFields, id)] }
 		passed, err := filter.Select(nil, next.count, byID)
 		if err != nil {
@@ -104,15 +103,22 @@ func (c *cursor) readKeys(rows column.Ranges) error {
 // readKey reads a key from the table's own column, which every file has. Only if a writer left that null,
 // as some did in retractions, is the _KEY_ column needed.
 func (c *cursor) readKey(rows *part, key *column.Vector, i int) error {
-	if err := rows.append(c.arena, key, slot{keyStage, i}); err != nil || !slices.Contains(key.Nulls, true) {
+	footprint, first := c.reading.footprints[c.reading.source.keys[i].ID], key.Len
+	key.ReserveLike(footprint.Load(), rows.count)
+	if err := rows.append(c.arena, key, slot{keyStage, i}); err != nil {
 		return err
+	}
+	added := key.Slice(first, key.Len)
+	if footprint.Store(added.Footprint()); !slices.Contains(added.Nulls, true) {
+		return nil
 	}
 	repeated := column.New(c.arena, key.Type)
 	defer repeated.Release()
+	repeated.AppendRange(key, 0, first)
 	if err := rows.append(c.arena, repeated, slot{keyStage, len(c.keys) + i}); err != nil {
 		return err
 	}
-	if slices.Contains(repeated.Nulls, false) || len(repeated.Nulls) == 0 {
+	if column.CountTrue(repeated.Slice(first, repeated.Len).Nulls) < rows.count {
 		*key, *repeated = *repeated, *key
 	}
 	return nil

@@ -61,6 +61,7 @@ func newSplitReader(ctx context.Context, reading *Reading, split *Split) (*split
 		}
 	}
 	r.arena, r.window = column.NewArena(), window{reader: r, arena: column.NewArena(), inputs: map[int]*column.Vector{}}
+	r.sorter.Arena, r.window.result.Arena = r.arena, r.arena
 	var total float64
 	for _, run := range split.Runs {
 		c := &cursor{reading: reading, how: r.how, arena: r.arena, waiting: run}
@@ -103,7 +104,7 @@ func (r *splitReader) Next() (_ *column.Batch, err error) {
 	}()
 	defer fault.Recover(&err)
 	// Windows that leave few rows share a batch.
-	enough := (min(r.batchRows(), int(r.rampRows.Load())) + 1) / 2
+	enough := (min(r.source.Tuning.BatchRows, int(r.rampRows.Load())) + 1) / 2
 	if r.Enough > 0 {
 		enough = min(enough, r.Enough)
 	}
@@ -213,8 +214,12 @@ func (r *splitReader) takeFromRuns(keys []*column.Vector, rows int) (found bool,
 	slices.SortStableFunc(live, func(a, b *cursor) int {
 		return cmp.Or(cmp.Compare(a.file.MinSequence, b.file.MinSequence), cmp.Compare(b.file.Level, a.file.Level))
 	})
-	for _, key := range keys {
-		key.Reserve(rows, 0)
+	for i, key := range keys {
+		values, bytes := 0, 0
+		for _, c := range live {
+			values, bytes = values+c.keysAhead(), bytes+len(c.keys[i].Data)
+		}
+		key.Reserve(values, bytes)
 	}
 	for _, c := range live {
 		r.window.add(c.take(within, keys))

@@ -36,9 +36,9 @@ type Reading struct {
 	plain, merged recipe
 	wantsKinds    bool
 
-	// widths has the bytes that a value of each column took when it was last decoded.
-	widths map[int]*atomic.Int64
-	// rampRows keeps the first windows small, until the widths are known.
+	// footprints has the room that each column took when it was last decoded.
+	footprints map[int]*atomic.Pointer[column.Footprint]
+	// rampRows keeps the first windows small, until the footprints are known.
 	rampRows atomic.Int64
 	// busy counts the splits that are being worked on.
 	busy atomic.Int64
@@ -83,7 +83,7 @@ func (r *recipe) add(stage stage, fields ...types.Field) {
 
 // Read prepares a query. The splits that it opens must have been planned with the same filter or a wider one.
 func (s *Source) Read(query Query, report *Report) *Reading {
-	r := &Reading{Query: query, source: s, report: report, widths: map[int]*atomic.Int64{}}
+	r := &Reading{Query: query, source: s, report: report, footprints: map[int]*atomic.Pointer[column.Footprint]{}}
 	r.wantsKinds = slices.ContainsFunc(query.Fields, func(f types.Field) bool { return isKind(f.ID) }) ||
 		slices.ContainsFunc(query.Filter.FieldIDs(), isKind)
 	r.plain = r.newRecipe(false)
@@ -128,7 +128,7 @@ func (r *Reading) newRecipe(merging bool) recipe {
 		}
 	}
 	for id := range how.slots {
-		r.widths[id] = new(atomic.Int64)
+		r.footprints[id] = new(atomic.Pointer[column.Footprint])
 	}
 	return how
 }
@@ -148,8 +148,10 @@ func (r *Reading) batchRows() int {
 // windowRows returns how many stored rows to take next: a batch, unless the rows are very wide.
 func (r *Reading) windowRows() int {
 	var width int64
-	for _, known := range r.widths {
-		width += known.Load()
+	for _, footprint := range r.footprints {
+		if known := footprint.Load(); known != nil {
+			width += int64(known.Width)
+		}
 	}
 	ramp := r.rampRows.Load()
 	r.rampRows.Store(min(8*ramp, maxBatchRows))

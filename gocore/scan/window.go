@@ -103,8 +103,8 @@ func (w *window) decode(dst *column.Vector, id int, parts []part) error {
 		w.repeat(dst, constant, rows)
 		return nil
 	}
-	width, first := r.widths[id], dst.Len
-	dst.Reserve(rows, rows*int(max(width.Load()-4, 0)))
+	footprint, first := r.footprints[id], dst.Len
+	dst.ReserveLike(footprint.Load(), rows)
 	for i := range parts {
 		if id == spec.SequenceNumberField.ID && r.source.engine == nil {
 			numberRows(dst, &parts[i])
@@ -114,10 +114,8 @@ func (w *window) decode(dst *column.Vector, id int, parts []part) error {
 			return err
 		}
 	}
-	if fixed := dst.Type.Width(); fixed > 0 {
-		width.Store(int64(fixed))
-	} else if rows > 0 {
-		width.Store(int64((dst.Slice(first, dst.Len).Size() + rows - 1) / rows))
+	if rows > 0 && (dst.Type.Width() == 0 || footprint.Load() == nil) {
+		footprint.Store(dst.Slice(first, dst.Len).Footprint())
 	}
 	return nil
 }
@@ -250,7 +248,7 @@ func (w *window) narrow() {
 	for i, p := range w.parts {
 		flags, numbers := wanted[start:start+p.count], renumbered[start:start+p.count]
 		start += p.count
-		if bytes.Count(column.Cast[byte](flags), []byte{1})*maxGap > p.count {
+		if column.CountTrue(flags)*maxGap > p.count {
 			for row := range numbers {
 				numbers[row] = next + int32(row)
 			}

@@ -126,4 +126,8 @@ func TestSetsOfRows(t *testing.T) {
 	require.Equal(t, column.Span(9, 10).Add(20, 22).Add(29, 30), a.Pick([]int32{9, 10, 11, 19}))
 	require.Equal(t, column.Span(0, 10).Add(20, 22), a.Cut(12))
 	require.Equal(t, column.Span(22, 30), a)
+	require.Empty(t, b.Cut(0))
+	require.Equal(t, column.Span(5, 22), b.Cut(17))
+	require.Equal(t, column.Span(30, 31), b.Cut(5))
+	require.Empty(t, b)
 }

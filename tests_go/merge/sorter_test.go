@@ -38,6 +38,8 @@ var keyMakers = []keyMaker{
 	{types.DecimalOf(9, 2), func(r *rand.Rand) types.Value { return decimal128.FromI64(r.Int64N(9) - 4) }},
 	{types.String(), oneOf("", "\x00", "a", "a\x00", "a\x00\x00", "ab", "é", "\U0001F600", "\uFFFD", nil)},
 	{types.String(), func(r *rand.Rand) types.Value { return fmt.Sprintf("customer-%012d", r.IntN(300)) }},
+	{types.String(), func(r *rand.Rand) types.Value { return fmt.Sprintf("%d-------%03d", r.IntN(3), r.IntN(120)) }},
+	{types.String(), func(r *rand.Rand) types.Value { return fmt.Sprintf("%03d", r.IntN(120)) }},
 	{types.String(), func(r *rand.Rand) types.Value { return strings.Repeat("p", 200) + fmt.Sprint(r.IntN(30)) }},
 	{types.Bytes(), func(r *rand.Rand) types.Value {
 		return strings.Repeat(string([]byte{byte(r.IntN(4) * 85)}), r.IntN(20))

@@ -24,7 +24,7 @@ import (
 type Decompressor func(dst, src []byte) (int, error)
 
 // Slack is how much of dst's spare capacity a Decompressor may overwrite. Zstd is quicker if it has that much.
-const Slack = 16
+const Slack = 32
 
 // ErrTooLarge says that the output did not fit.
 var ErrTooLarge = errors.New("a compressed block expands to more than it may")

@@ -116,10 +116,11 @@ func (n *node) readMany(dst *column.Vector, count int) {
 
 // read appends count values. absent, unless nil, marks those whose struct is null: no stream mentions them.
 func (n *node) read(dst *column.Vector, count int, absent []bool) {
-	first := dst.Len
 	nulls, nullCount := n.readNulls(count, absent)
 	if n.values == nil {
-		dst.Extend(count)
+		if dst.Extend(count); nullCount > 0 {
+			copy(dst.NullFlags()[dst.Len-count:], nulls)
+		}
 		for i, child := range n.children {
 			if child == nil {
 				dst.Children[i].AppendNulls(count)
@@ -127,25 +128,24 @@ func (n *node) read(dst *column.Vector, count int, absent []bool) {
 				child.read(dst.Children[i], count, nulls)
 			}
 		}
-	} else if n.values.read(dst, count-nullCount); nullCount > 0 && n.err == nil {
-		dst.Extend(nullCount)
-		spreadValues(dst, first, nulls, count-nullCount)
-	}
-	if nullCount > 0 && n.err == nil {
-		copy(dst.NullFlags()[first:], nulls)
+	} else if n.values.read(dst, count-nullCount); n.err == nil {
+		dst.Spread(nulls)
 	}
 }
 
 // readNulls returns a flag for each of count values, or nil if none is null.
 func (n *node) readNulls(count int, absent []bool) (nulls []bool, nullCount int) {
 	if !n.hasNulls() {
-		return absent, countTrue(absent)
+		return absent, column.CountTrue(absent)
 	}
 	n.flags = column.Resize(n.arena, n.flags, count)
-	stored := count - countTrue(absent)
+	stored := count - column.CountTrue(absent)
 	n.present.read(n.flags[:stored])
-	if absent != nil {
-		spread(n.flags, absent, stored)
+	for i := len(absent) - 1; i >= stored; i-- {
+		if n.flags[i] = false; !absent[i] {
+			stored--
+			n.flags[i] = n.flags[stored]
+		}
 	}
 	flags := column.Cast[uint8](n.flags)
 	for i, present := range flags {
@@ -156,46 +156,4 @@ func (n *node) readNulls(count int, absent []bool) (nulls []bool, nullCount int)
 		return nil, 0
 	}
 	return n.flags, nullCount
-}
-
-func countTrue(flags []bool) (count int) {
-	for _, flag := range column.Cast[uint8](flags) {
-		count += int(flag)
-	}
-	return count
-}
-
-// spreadValues moves the stored values that start at first to their places among the nulls.
-func spreadValues(v *column.Vector, first int, nulls []bool, stored int) {
-	switch v.Type.Width() {
-	case 1:
-		spread(v.Data[first:], nulls, stored)
-	case 2:
-		spread(column.Values[int16](v)[first:], nulls, stored)
-	case 4:
-		spread(column.Values[int32](v)[first:], nulls, stored)
-	case 8:
-		spread(column.Values[int64](v)[first:], nulls, stored)
-	case 16:
-		spread(column.Values[types.Int128](v)[first:], nulls, stored)
-	default:
-		offsets := v.Offsets[first:]
-		for i, isNull := len(nulls), column.Cast[uint8](nulls); i > stored; i-- {
-			offsets[i] = offsets[stored]
-			stored -= int(isNull[i-1] ^ 1)
-		}
-	}
-}
-
-// spread works backwards, in place, and puts a zero at each null.
-func spread[T any](values []T, nulls []bool, stored int) {
-	var zero T
-	for i := len(nulls) - 1; i >= stored; i-- {
-		if nulls[i] {
-			values[i] = zero
-		} else {
-			stored--
-			values[i] = values[stored]
-		}
-	}
 }

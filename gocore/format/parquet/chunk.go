@@ -12,6 +12,7 @@ import (
 
 	"github.com/paimon-go/paimon_go/gocore/column"
 	"github.com/paimon-go/paimon_go/gocore/fault"
+	"github.com/paimon-go/paimon_go/gocore/format/codec"
 )
 
 const (
@@ -20,8 +21,8 @@ const (
 	smallPage     = 4 << 10
 	maxHeaderSize = 16 << 20
 	maxPageSize   = 1 << 30
-	// padding follows every decoded page, for the loops that read past the end of their input.
-	padding = max(bitpack.PaddingInt64, column.ShortValue)
+	// padding follows every decoded page, for the loops that read or write past its end.
+	padding = max(bitpack.PaddingInt64, column.ShortValue, codec.Slack)
 )
 
 // chunk reads the pages of one column in one row group.
@@ -170,15 +171,15 @@ func (c *chunk) decompress(header *pageHeader, buffer []byte) ([]byte, error) {
 	size := header.decodedSize
 	buffer = column.Resize(c.arena, buffer, size+padding)[:size]
 	// A version 2 page keeps its levels out of the compressed part.
-	codec, levels := c.meta.codec, max(header.repetitions.length+header.definitions.length, 0)
+	kind, levels := c.meta.codec, max(header.repetitions.length+header.definitions.length, 0)
 	if levels > min(size, len(stored)) {
 		return buffer, errors.New("a page's levels are longer than the page")
 	}
 	if header.uncompressed {
-		codec = pq.Uncompressed
+		kind = pq.Uncompressed
 	}
 	if copy(buffer, stored[:levels]); size == levels {
 		return buffer, nil
 	}
-	return buffer, decompress(codec, buffer[levels:], stored[levels:])
+	return buffer, decompress(kind, buffer[levels:], stored[levels:])
 }

@@ -29,11 +29,7 @@ func (d *valueDecoder) expand(encoding pq.Encoding, data []byte, count int) ([]b
 	case encoding == pq.RLE && physical == pq.Boolean && len(data) >= 4:
 		out := d.room(count)
 		d.indices.start(d.arena, data[4:], 1)
-		err := d.indices.readBytes(out)
-		for i := range out {
-			out[i] &= 1
-		}
-		return out, err
+		return out, d.indices.readBytes(out)
 	case encoding == pq.DeltaBinaryPacked && physical == pq.Int32:
 		out := d.room(4 * count)
 		_, err := decodeDeltas(column.Cast[int32](out), data)

@@ -172,15 +172,28 @@ func (l *leafReader) consume(dst *column.Vector, entries int) error {
 		return err
 	}
 	l.nulls = column.Resize(l.arena, l.nulls, entries+1)
+	dst.Spread(flagNulls(l.nulls, definitions, l.minDefinition, l.node.definition))
+	return nil
+}
+
+// flagNulls says, of each entry whose level is at least lowest, whether it falls short of highest.
+func flagNulls(nulls []bool, levels []uint8, lowest, highest uint8) []bool {
 	count := 0
-	for _, definition := range definitions {
-		l.nulls[count] = definition != l.node.definition
-		if definition >= l.minDefinition {
+	if lowest == 0 && highest == 1 {
+		// The levels of a plain nullable column are bits, and eight are turned over at once.
+		words := column.Cast[uint64](nulls)
+		for i, eight := range column.Cast[uint64](levels) {
+			words[i] = eight ^ 0x0101010101010101
+		}
+		count = len(levels) &^ 7
+	}
+	for _, level := range levels[count:] {
+		nulls[count] = level != highest
+		if level >= lowest {
 			count++
 		}
 	}
-	dst.Spread(present, l.nulls[:count])
-	return nil
+	return nulls[:count]
 }
 
 // appendLevels adds levels, or n times the same level if there are none.

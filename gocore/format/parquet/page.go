@@ -79,10 +79,16 @@ func (p *page) span(limit int64) (entries int, rows int64) {
 		rows = min(limit, int64(p.left()))
 		return int(rows), rows
 	}
-	for i, repetition := range p.repetitions[p.next:p.size] {
+	levels := p.repetitions[p.next:p.size]
+	// A stretch cannot begin more rows than it has entries, so most of the way is counted in bulk.
+	for limit-rows >= 64 && entries < len(levels) {
+		stretch := levels[entries:][:min(limit-rows, int64(len(levels)-entries))]
+		entries, rows = entries+len(stretch), rows+int64(bytes.Count(stretch, []byte{0}))
+	}
+	for i, repetition := range levels[entries:] {
 		if repetition == 0 {
 			if rows == limit {
-				return i, rows
+				return entries + i, rows
 			}
 			rows++
 		}

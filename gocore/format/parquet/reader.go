@@ -126,36 +126,48 @@ func (d *decoder) append(dst *column.Vector, rows column.Ranges) error {
 // appendShape adds a group's own values, and returns how many its children must then have.
 func (d *decoder) appendShape(dst *column.Vector) (elements int, err error) {
 	definitions, repetitions := d.leaf.definitions, d.leaf.repetitions
-	count := 0
-	for i, definition := range definitions {
-		if definition >= d.slots.minDefinition && repetitions[i] <= d.slots.maxRepetition {
-			count++
-		}
+	arena, first := d.leaf.arena, dst.Len
+	nulls := column.Make[bool](arena, len(definitions)+1)
+	defer column.Release(arena, nulls)
+	count := d.slots.flagNulls(nulls, definitions, repetitions, d.node.definition)
+	if dst.Extend(count); column.CountTrue(nulls[:count]) > 0 {
+		copy(dst.NullFlags()[first:], nulls[:count])
 	}
-	first := dst.Len
-	dst.Extend(count)
-	if elements = dst.Len; d.repeated != nil {
-		elements = int(dst.Offsets[first])
+	if d.repeated == nil {
+		return dst.Len, nil
 	}
-	slot := first - 1
-	for i, definition := range definitions {
-		if definition >= d.slots.minDefinition && repetitions[i] <= d.slots.maxRepetition {
-			if slot++; definition < d.node.definition {
-				dst.NullFlags()[slot] = true
-			}
-		}
-		if d.repeated == nil {
-			continue
-		}
-		if definition >= d.repeated.definition && repetitions[i] <= d.repeated.repetition {
-			if slot < first {
-				return 0, errLevels
-			}
-			elements++
-		}
-		if slot >= first {
-			dst.Offsets[slot+1] = column.Offset(elements)
-		}
+	offsets := dst.Offsets[first:]
+	start := offsets[0]
+	elements = d.slots.placeElements(offsets, definitions, repetitions, slots{d.repeated.definition, d.repeated.repetition})
+	if column.Offset(elements); offsets[0] != start {
+		return 0, errLevels
 	}
 	return elements, nil
+}
+
+// has is 1 if an entry stands for a value and else 0, so that loops need no branch on it.
+func (s slots) has(definition, repetition uint8) int {
+	return int(^uint32((int(definition)-int(s.minDefinition))|(int(s.maxRepetition)-int(repetition))) >> 31)
+}
+
+// flagNulls says of each value whether it falls short of a definition level, and returns how many there are.
+func (s slots) flagNulls(nulls []bool, definitions, repetitions []uint8, present uint8) (count int) {
+	repetitions = repetitions[:len(definitions)]
+	for i, definition := range definitions {
+		nulls[count] = definition < present
+		count += s.has(definition, repetitions[i])
+	}
+	return count
+}
+
+// placeElements sets where each value's elements end, counting on from offsets[0], and returns the last end.
+// An element before the first value changes offsets[0].
+func (s slots) placeElements(offsets []int32, definitions, repetitions []uint8, elements slots) int {
+	value, end := 0, int(offsets[0])
+	repetitions = repetitions[:len(definitions)]
+	for i, definition := range definitions {
+		value, end = value+s.has(definition, repetitions[i]), end+elements.has(definition, repetitions[i])
+		offsets[value] = int32(end)
+	}
+	return end
 }

@@ -1,0 +1,7 @@
+//go:build !amd64 || purego
+
+package column
+
+func spreadVectors(_ []byte, _, present int, nulls []uint8) (flagsLeft, presentLeft int) {
+	return len(nulls), present
+}
