@@ -42,9 +42,6 @@ func init() {
 		return results, err
 	})
 	reads("scan.schema", func(c *call, s *table.Scan, _ none) (any, error) { return c.schema(s.Schema()), nil })
-	reads("scan.skipped_overwrites", func(_ *call, s *table.Scan, _ none) (any, error) {
-		return s.SkippedOverwrites(), nil
-	})
 	reads("scan.count", func(c *call, s *table.Scan, _ none) (any, error) { return s.Count(c.ctx) })
 	reads("scan.explain", func(c *call, s *table.Scan, _ none) (any, error) { return s.Explain(c.ctx) })
 	reads("scan.stream", func(c *call, s *table.Scan, _ none) (any, error) { return c.stream(s.Records) })
@@ -65,5 +62,6 @@ func (c *call) scan(s *table.Scan, err error) (any, error) {
 	state, err := s.State()
 	return map[string]any{
 		"handle": c.keep(s), "state": string(state), "snapshot_id": s.SnapshotID(), "between": s.Between(),
+		"origin": s.Origin(),
 	}, err
 }

@@ -6,12 +6,16 @@ import (
 )
 
 func init() {
-	changes("table.write", func(c *call, t *table.Table, request write.Request) (any, error) {
+	changes("table.write", func(c *call, t *table.Table, arguments struct {
+		write.Request
+		// Origin is that of the scan, if any, that gives the rows.
+		Origin table.Origin `json:"origin"`
+	}) (any, error) {
 		rows, err := c.rows()
 		if err != nil {
 			return nil, err
 		}
-		result, err := t.Write(c.ctx, rows, request)
+		result, err := t.WriteFrom(c.ctx, arguments.Origin, rows, arguments.Request)
 		if err != nil {
 			return nil, err
 		}

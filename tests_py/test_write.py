@@ -3,6 +3,7 @@
 import datetime as dt
 import getpass
 import json
+import pickle
 import subprocess
 import sys
 from pathlib import Path
@@ -11,7 +12,7 @@ import pyarrow as pa
 import pytest
 
 import paimon_go
-from paimon_go import AlreadyExists, InvalidArgument, NotFound, Unsupported
+from paimon_go import AlreadyExists, CommitConflict, InvalidArgument, NotFound, Unsupported
 
 SCHEMA = pa.schema([("id", pa.int64()), ("p", pa.string()), ("n", pa.int32())])
 
@@ -180,6 +181,73 @@ def test_replication_in_one_line(keyed):
     assert rows(copy.scan()) == [(3, None, 30)]
     with pytest.raises(InvalidArgument, match="rowkind"):
         copy.write_changes(source.scan())
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"merge-engine": "aggregation", "fields.n.aggregate-function": "sum"},
+        {"merge-engine": "partial-update"},
+        {"merge-engine": "first-row"},
+        {"sequence.field": "n"},
+        {"ignore-delete": True},
+    ],
+)
+def test_a_copy_that_would_merge_a_diff_is_told_to_start_again(keyed, options):
+    source = keyed(options)
+    copy = keyed(source.options, "db.copy")
+    source.upsert([{"id": 1, "p": "old", "n": 9}, {"id": 2, "n": 9}])
+    start = source.latest_snapshot_id
+    copy.write_changes(source.audit_log(between=(0, start)))
+    end = source.overwrite([{"id": 1, "n": 7}])
+    with pytest.warns(paimon_go.PaimonWarning):
+        skipping = source.audit_log(between=(start, end))
+    diff = source.audit_log(between=(start, end), mode="diff")
+    for changes, cause in (skipping, f"overwrite in snapshot {end}"), (diff, next(iter(options))):
+        for data in changes, changes.to_reader():
+            with pytest.raises(InvalidArgument, match=f"{cause}.*start the copy again"):
+                copy.write_changes(data)
+    copy.overwrite(source.scan(snapshot=end), "all")
+    assert rows(copy.scan()) == [(1, None, 7)]
+
+
+@pytest.mark.parametrize(
+    "read",
+    [
+        lambda table: table.scan(),
+        lambda table: table.scan().to_reader(),
+        lambda table: table.scan(filter=[("id", ">", 0)]),
+        lambda table: pickle.loads(pickle.dumps(paimon_go.Table(f"file://{table.location}/").scan())),
+    ],
+)
+def test_a_rewrite_does_not_lose_a_commit_made_since_its_scan(keyed, read):
+    table = keyed()
+    for key in 1, 2:
+        stale = read(table)
+        table.upsert([{"id": key}])
+        with pytest.raises(CommitConflict, match=f"from snapshot {key - 1} to {key}"):
+            table.overwrite(stale)
+    assert table.overwrite(read(table)) == 3
+    assert rows(table.scan(columns=["id"])) == [(1,), (2,)]
+
+
+def test_an_overwrite_from_the_past_or_from_elsewhere_replaces_later_commits(keyed):
+    table, other = keyed(), keyed(name="db.other")
+    table.upsert([{"id": 1}])
+    other.upsert([{"id": 1}])
+    table.create_tag("start")
+    table.create_branch("dev", tag="start")
+    copies = [table.copy(options) for options in ({"scan.snapshot-id": 1}, {"branch": "dev"})]
+    for scan in table.scan(snapshot=1), table.scan(tag="start"), *(each.scan() for each in [*copies, other]):
+        table.upsert([{"id": 2}])
+        table.overwrite(scan)
+        assert rows(table.scan()) == [(1, None, None)]
+
+
+def test_an_overwrite_with_no_rows_empties_an_unpartitioned_table(keyed):
+    table = keyed()
+    table.upsert([{"id": 1}])
+    assert (table.overwrite([]), table.scan().count()) == (2, 0)
 
 
 def test_four_processes_commit_forty_times_each(paimon_catalog):

@@ -44,7 +44,9 @@ type pin struct {
 	Snapshot   *spec.Snapshot `json:",omitempty"`
 	Range      *audit.Range   `json:",omitempty"`
 	CommitInfo bool           `json:",omitempty"`
-	Steps      []step
+	// Latest says that no selector chose the snapshot.
+	Latest bool `json:",omitempty"`
+	Steps  []step
 	// Splits, unless nil, are read in place of a plan.
 	Splits []*scan.Split
 }
@@ -145,11 +147,12 @@ func (s *Scan) pinHistory(ctx context.Context, request scan.Request) error {
 	case request.Mode != "" && request.Mode != string(audit.Auto):
 		return fault.InvalidArgument.Errorf("mode=%q needs a range of commits; give between too", request.Mode)
 	}
+	s.pin.Latest = selector.At.IsOpen()
 	if s.pin.Snapshot, err = scan.Travel(ctx, store, selector.At); s.pin.Snapshot == nil {
 		return err
 	}
 	// Time travel shows the columns of its time. A newer schema may have come since ours was read.
-	if id := s.pin.Snapshot.SchemaID; !selector.At.IsOpen() || id > s.pin.SchemaID {
+	if id := s.pin.Snapshot.SchemaID; !s.pin.Latest || id > s.pin.SchemaID {
 		s.pin.SchemaID = id
 	}
 	return nil

@@ -18,8 +18,18 @@ import (
 // Write commits rows, whose columns match the table's by name, as one snapshot. After any error but
 // fault.CommitStateUnknown, nothing was committed.
 func (t *Table) Write(ctx context.Context, rows array.RecordReader, request write.Request) (*write.Result, error) {
+	return t.WriteFrom(ctx, Origin{}, rows, request)
+}
+
+// WriteFrom is Write for the rows of a scan. An overwrite with the table's own latest rows is a fault.CommitConflict
+// if it has had a commit since. Changes are refused if they skip an overwrite, or are a diff that the table would merge.
+func (t *Table) WriteFrom(
+	ctx context.Context, origin Origin, rows array.RecordReader, request write.Request,
+) (result *write.Result, err error) {
 	started := time.Now()
-	result, err := write.Write(ctx, t.store, rows, request)
+	if err = t.guard(ctx, origin, &request); err == nil {
+		result, err = write.Write(ctx, t.store, rows, request)
+	}
 	t.recordWrite(ctx, rows.Schema(), request, started, result, err)
 	return result, err
 }

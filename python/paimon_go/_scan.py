@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import datetime as dt
 import sys
+import weakref
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
@@ -26,6 +27,14 @@ if TYPE_CHECKING:
 Bound: TypeAlias = int | str | dt.datetime | None
 Between: TypeAlias = tuple[Bound, Bound]
 Mode: TypeAlias = Literal["auto", "delta", "changelog", "diff"]
+
+# The origin of each living reader of a scan. A reader takes no attributes.
+_origins: dict[weakref.ref[pa.RecordBatchReader], object] = {}
+
+
+def origin_of(rows: object) -> object:
+    """Return what a write must know of the scan that a reader reads, or None if it reads none."""
+    return _origins.get(weakref.ref(rows))
 
 
 def open_scan(
@@ -214,7 +223,10 @@ class Scan(Shown):
         The reader frees its files and memory at its end, or when it is dropped. pyarrow does not pass ``close()`` on,
         so to stop early, drop the reader.
         """
-        return _native.to_reader(self.schema, self._batches())
+        reader = _native.to_reader(self.schema, self._batches())
+        # The callback is a C call. In WeakKeyDictionary's, which is Python, a Ctrl-C would be lost.
+        _origins[weakref.ref(reader, _origins.pop)] = self._pinned["origin"]
+        return reader
 
     def to_pandas(self) -> pandas.DataFrame:
         """Read all rows into a pandas DataFrame. Needs the ``pandas`` extra.

@@ -13,14 +13,14 @@ from ._condition import Untranslatable, literals, quote_name
 from ._errors import InvalidArgument
 from ._input import Data
 from ._opened import Opened
-from ._scan import Scan
+from ._scan import origin_of
 
 
 class Writing(Opened):
     """The methods of `Table` that change it.
 
     Each write is one atomic commit, and returns its snapshot's id. With no rows to write it commits nothing, and
-    returns the latest id, or None if there is none.
+    returns the latest id, or None if there is none; but `overwrite` still empties what it replaces.
 
     Data is a pyarrow table, batch or reader, a pandas or polars frame, anything with ``__arrow_c_stream__``, or a list
     of dicts. Columns match by name; one that is missing is null, or has its default. Values are cast where that loses
@@ -42,8 +42,9 @@ class Writing(Opened):
     def upsert(self, data: Data) -> int | None:
         """Write rows to a primary-key table as ``+I``, and return the snapshot's id.
 
-        The merge engine says what becomes of a key that is there already; by default the later row replaces it. If the
-        table has ``rowkind.field``, that column gives each row's kind.
+        The merge engine says what becomes of a key that is there already; by default the later row replaces the whole
+        of it, so a column that is left out becomes null. If the table has ``rowkind.field``, that column gives each
+        row's kind.
         """
         return self._write("upsert", data)
 
@@ -61,26 +62,29 @@ class Writing(Opened):
     def overwrite(self, data: Data, partition: Mapping[str, Any] | Literal["all"] | None = None) -> int | None:
         """Replace partitions with new rows, and return the snapshot's id.
 
+        With no rows, it empties whatever it replaces: in an unpartitioned table, that is everything.
+
         Args:
             partition: None replaces the partitions that the data has rows of, or all of an unpartitioned table.
                 ``"all"`` replaces everything. A dict such as ``{"day": "2024-03-10"}`` replaces the partitions with
                 those values; every row must lie in them, and the data may leave those columns out.
+
+        Raises:
+            CommitConflict: The data is a scan of this table's latest rows, or its reader, and the table has had a
+                commit since, which would be lost. Scan again; or, to go back, name the snapshot in the scan.
         """
         return self._write("overwrite", data, replace=self._condition_of(partition))
 
     def write_changes(self, data: Data) -> int | None:
         """Apply rows in order, each with the kind in its column ``rowkind``, and return the snapshot's id.
 
-        ``copy.write_changes(source.audit_log(between=(a, b)))`` replicates a range of commits.
+        ``copy.write_changes(source.audit_log(between=(a, b)))`` replicates a range of commits into a table with the
+        source's merge options.
 
         Raises:
-            InvalidArgument: The data is a scan whose range skipped an overwrite, so the copy would go wrong.
+            InvalidArgument: The data is a scan, or its reader, that would make a wrong copy: its range skipped an
+                overwrite, or it is a diff and this table does not simply keep each key's last change.
         """
-        if isinstance(data, Scan) and (skipped := data._call("scan.skipped_overwrites")):
-            raise InvalidArgument(
-                f"the range has no rows for the overwrite in snapshot {skipped[0]}, so the copy would differ from its "
-                'source; read it with mode="diff"'
-            )
         return self._write("write_changes", data)
 
     def compact(self) -> int | None:
@@ -128,7 +132,8 @@ class Writing(Opened):
 
     def _write(self, operation: str, data: Data, replace: str | None = None) -> int | None:
         rows = _input.to_reader(data, self._stored_schema)
-        return _native.call("table.write", self._handle, {"operation": operation, "replace": replace}, rows) or None
+        request = {"operation": operation, "replace": replace, "origin": origin_of(rows)}
+        return _native.call("table.write", self._handle, request, rows) or None
 
     def _condition_of(self, partition: object) -> str | None:
         if partition is None or isinstance(partition, Mapping):
