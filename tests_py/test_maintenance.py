@@ -68,6 +68,11 @@ def test_times_follow_the_zone_of_the_call(orders, older_than, millis):
     assert orders.plan_expiry(older_than=older_than).settings["older_than_ms"].value == millis
 
 
+@pytest.mark.parametrize("millis", [10**14 - 1, 2**62, 2**63 - 1])
+def test_a_far_instant_means_any_age(orders, millis):
+    assert orders.expire_snapshots(retain_min=1, older_than_ms=millis) == 5
+
+
 def test_ages(orders):
     for age in "36 h", dt.timedelta(days=1.5):
         cutoff = orders.plan_expiry(older_than=age).settings["older_than_ms"].value
@@ -81,6 +86,9 @@ def test_ages(orders):
         lambda table: table.expire_snapshots(retain_min=0),
         lambda table: table.expire_snapshots(retain_max=True, retain_min=True),
         lambda table: table.expire_snapshots(retain_min=1, older_than=7),
+        lambda table: table.expire_snapshots(retain_min=1, older_than_ms=1_700_000_000 * 10**6),
+        lambda table: table.expire_snapshots(retain_min=1, older_than_ms=1_700_000_000 * 10**9),
+        lambda table: table.expire_changelogs(retain_min=1, older_than_ms=10**14),
         lambda table: table.expire_snapshots(retain_min=1, older_than="03/04/2024"),
         lambda table: table.expire_snapshots(retain_min=1, older_than=dt.timedelta(days=-7)),
         lambda table: table.remove_orphan_files(dt.datetime.now() + dt.timedelta(hours=1), dry_run=False),

@@ -113,10 +113,14 @@ func (b *branch) policy(ctx context.Context, family meta.Family, arguments Reten
 
 func (s *Settings) apply(ctx context.Context, arguments Retention, now time.Time) error {
 	olderThan := arguments.OlderThanMillis
-	const earliestLikelyMillis = 1e11
+	// From endOfTime on, a value is no clock's reading even in nanoseconds, but a way to say "however young".
+	const earliestLikelyMillis, earliestLikelyMicros, endOfTime = 1e11, 1e14, 1 << 62
 	switch {
 	case olderThan != nil && arguments.OlderThan != nil:
 		return fault.InvalidArgument.Errorf("older_than and older_than_ms say the same thing; give only one")
+	case olderThan != nil && *olderThan >= earliestLikelyMicros && *olderThan < endOfTime:
+		return fault.InvalidArgument.Errorf("older_than_ms=%d looks like microseconds or nanoseconds, and would let "+
+			`all history go; give milliseconds since 1970, or an age such as older_than="7d"`, *olderThan)
 	case olderThan != nil && *olderThan > 0 && *olderThan < earliestLikelyMillis:
 		fault.Warn(ctx, "older_than_ms=%d is the instant %s, but looks like an age or like seconds; "+
 			`give milliseconds since 1970, or an age such as older_than="7d"`,

@@ -43,7 +43,8 @@ class Maintenance(Opened):
                 without a zone is local.
 
         Raises:
-            InvalidArgument: The settings contradict each other. The message says where each came from.
+            InvalidArgument: The settings contradict each other, and the message says where each came from; or
+                `older_than_ms` looks like microseconds or nanoseconds.
             Corrupt: A snapshot, tag, changelog or consumer that stays cannot be read. Nothing was changed.
             NotFound: One that stays has lost a manifest. Nothing was changed.
         """
