@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"slices"
 	"sync"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -10,6 +11,22 @@ import (
 
 	"github.com/paimon-go/paimon_go/gocore/fault"
 )
+
+func init() {
+	// call.retype gives the schema of the batches that a running call is fed from now on. Only the types may differ.
+	reads("call.retype", func(c *call, _ none, arguments struct {
+		Call handle `json:"call"`
+	}) (any, error) {
+		running, err := lookUp[*call](arguments.Call)
+		if err != nil {
+			return nil, err
+		}
+		if c.input == nil || running.input == nil {
+			return nil, fault.InvalidArgument.Errorf("the operation needs a schema, and a call that takes rows")
+		}
+		return nil, running.input.retype(c.input.schema)
+	})
+}
 
 // rows returns what the host feeds to the call. The call releases the reader. An operation that wants only a
 // schema takes the reader's, and is never fed.
@@ -33,6 +50,8 @@ type input struct {
 
 	mu     sync.Mutex
 	closed bool
+	// layout is the schema of the next batch: the same columns, perhaps of other types.
+	layout *arrow.Schema
 }
 
 // delivery is a batch, a failure, or neither at the end.
@@ -50,7 +69,25 @@ func newInput(ctx context.Context, described *cdata.CArrowSchema) (*input, error
 	if err != nil {
 		return nil, fault.InvalidArgument.Errorf("cannot use the Arrow schema: %w", err)
 	}
+	in.layout = in.schema
 	return in, nil
+}
+
+func (in *input) retype(layout *arrow.Schema) error {
+	if given, first := columnNames(layout), columnNames(in.schema); !slices.Equal(given, first) {
+		return fault.InvalidArgument.Errorf("a batch has the columns %q, not %q; give all the same order", given, first)
+	}
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	in.layout = layout
+	return nil
+}
+
+func columnNames(schema *arrow.Schema) (names []string) {
+	for _, field := range schema.Fields() {
+		names = append(names, field.Name)
+	}
+	return names
 }
 
 func (in *input) feed(batch *cdata.CArrowArray) {
@@ -65,7 +102,7 @@ func (in *input) feed(batch *cdata.CArrowArray) {
 			return fault.InvalidArgument.Errorf("the call was not hungry")
 		}
 		if batch != nil {
-			next.batch, err = cdata.ImportCRecordBatchWithSchema(batch, in.schema)
+			next.batch, err = cdata.ImportCRecordBatchWithSchema(batch, in.layout)
 		}
 		return err
 	})

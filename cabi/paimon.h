@@ -42,7 +42,8 @@ paimon_handle paimon_start(const char* operation, paimon_handle target, const ch
 const char* paimon_wait(paimon_handle call, int32_t timeout_ms);
 
 // Gives a hungry call its next record batch, which the call releases, or NULL at the end of the rows. Rows are pushed
-// rather than pulled so that whatever makes them runs on the caller's own thread.
+// rather than pulled so that whatever makes them runs on the caller's own thread. Before a batch whose types differ
+// from the last one's, run the operation "call.retype" with its schema.
 void paimon_feed(paimon_handle call, struct ArrowArray* batch);
 
 // Asks a call to stop. One that only reads is done at once, with the error Cancelled. One that changes a table is done

@@ -1,6 +1,7 @@
 """Whatever people have arrives whole, or is refused with its column's name."""
 
 import datetime as dt
+import io
 import itertools
 import random
 from decimal import Decimal
@@ -42,6 +43,9 @@ class OnlyStream:
         lambda: pl.DataFrame(ROWS),
         lambda: pl.DataFrame(ROWS).cast({"name": pl.Categorical}),
         OnlyStream,
+        lambda: (pa.Table.from_pylist([row]) for row in ROWS),
+        lambda: pl.DataFrame(ROWS).iter_slices(1),
+        lambda: [pd.DataFrame(ROWS[:1]), pa.RecordBatch.from_pylist(ROWS[1:])],
         lambda: [{"id": 1, "name": "a"}, {"id": 2}],
         lambda: {"id": [1, 2], "name": ["a", None]},
     ],
@@ -50,6 +54,37 @@ def test_every_form_of_data(paimon_catalog, make):
     table = paimon_catalog.create_table("db.t", PAIRS)
     assert table.append(make()) == 1
     assert table.scan().to_arrow().to_pylist() == ROWS
+
+
+def test_chunks_need_not_agree_in_their_types(paimon_catalog):
+    schema = pa.schema([("id", pa.int32()), ("price", pa.float64()), ("note", pa.string())])
+    table = paimon_catalog.create_table("db.t", schema)
+    with pd.read_csv(io.StringIO("id,price,note\n1,2,\n,2.5,a\n3,,\n"), chunksize=1) as chunks:
+        assert table.append(chunks) == 1
+    assert table.scan().to_arrow().to_pydict() == {"id": [1, None, 3], "price": [2, 2.5, None], "note": [None, "a", None]}
+
+
+@pytest.mark.parametrize(
+    ("second", "named"),
+    [(pa.table({"id": [1.5]}), '"id" is INT'), (pa.table({"name": ["a"]}), "the columns"), ({"id": 2}, "not dict")],
+)
+def test_a_bad_chunk_ends_the_write_before_the_rest_is_read(paimon_catalog, second, named):
+    table, good = paimon_catalog.create_table("db.t", PAIRS), pa.table({"id": [1]})
+    chunks = iter([good, second, *[good] * 10])
+    with pytest.raises(paimon_go.InvalidArgument, match=named):
+        table.append(chunks)
+    assert next(chunks) is good
+    assert table.latest_snapshot_id is None
+
+
+@pytest.mark.parametrize("keys", [2, [2], "id = 2"])
+def test_delete_says_what_keys_look_like(paimon_catalog, keys):
+    table = paimon_catalog.create_table("db.t", PAIRS, ["id"])
+    table.upsert(ROWS)
+    with pytest.raises(paimon_go.InvalidArgument, match=r"keys must be rows such as.*table.scan\(filter="):
+        table.delete(keys)
+    table.delete(table.scan(filter="id = 2"))
+    assert table.scan().to_arrow().to_pylist() == ROWS[:1]
 
 
 def test_values_that_convert_without_loss(paimon_catalog):

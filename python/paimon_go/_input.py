@@ -4,15 +4,17 @@ from __future__ import annotations
 
 import datetime as dt
 import decimal
+import functools
 import itertools
 import sys
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, Protocol, TypeAlias
 
 import pyarrow as pa
 
 from . import _arguments
 from ._errors import InvalidArgument
+from ._native import Batches, Rows
 from ._scan import Scan
 
 
@@ -22,42 +24,76 @@ class ArrowStream(Protocol):
     def __arrow_c_stream__(self, requested_schema: Any = None) -> object: ...
 
 
-Data: TypeAlias = "ArrowStream | Iterable[Mapping[str, Any]] | Iterable[pa.RecordBatch] | Mapping[str, Sequence[Any]]"
+Data: TypeAlias = "ArrowStream | Iterable[Mapping[str, Any]] | Iterable[ArrowStream] | Mapping[str, Sequence[Any]]"
 
 _WANTED = "a pyarrow table, batch or reader, a pandas or polars frame, an Arrow stream or a list of dicts"
 
 
-def to_reader(data: Any, table_schema: Callable[[], pa.Schema]) -> pa.RecordBatchReader:
-    """Return data as a reader. Python objects have no types of their own, so the table's guide their conversion."""
+def to_rows(data: Any, table_schema: Callable[[], pa.Schema], *, keys: bool = False) -> Rows:
+    """Return data as batches. Python objects have no types of their own, so the table's guide their conversion."""
+    if isinstance(data, Scan) or _is_chunk(data):
+        return _to_reader(data, table_schema)
+    if isinstance(data, Mapping):
+        if not all(_is_list(values) for values in data.values()):
+            raise InvalidArgument("data is one dict of values; put it in a list, or give a list for each column")
+        return _from_columns(list(data.items()), table_schema())
+    if not _is_list(data):
+        raise _not_keys(data) if keys else _arguments.wrong_type("data", _WANTED, data)
+    items = iter(data)
+    head = list(itertools.islice(items, 1))
+    if head and _is_chunk(head[0]):
+        return _from_chunks(head[0], items, functools.cache(table_schema))
+    rows = []
+    for row in itertools.chain(head, items):
+        if not isinstance(row, Mapping):
+            raise _not_keys(row) if keys else _arguments.wrong_type("each row of data", "a dict", row)
+        rows.append(row)
+    return _from_columns(_transposed(rows), table_schema())
+
+
+def _not_keys(value: object) -> InvalidArgument:
+    return InvalidArgument(
+        f'keys must be rows such as [{{"id": 2}}], not {type(value).__name__}; '
+        "to delete by a condition, give table.scan(filter=...)"
+    )
+
+
+def _is_frame(value: object) -> bool:
     pandas = sys.modules.get("pandas")
+    return pandas is not None and isinstance(value, pandas.DataFrame)
+
+
+def _is_chunk(value: object) -> bool:
+    """Whether a value can be one of many. A scan cannot, because a write checks the origin of only one."""
+    return not isinstance(value, Scan) and (hasattr(value, "__arrow_c_stream__") or _is_frame(value))
+
+
+def _from_chunks(first: object, rest: Iterator[object], table_schema: Callable[[], pa.Schema]) -> Batches:
+    """Convert each chunk when its turn comes. pandas infers types chunk by chunk, so they need not agree."""
+
+    def batches(chunk: object) -> Iterable[pa.RecordBatch]:
+        if not _is_chunk(chunk):
+            raise _arguments.wrong_type("each part of data", "a table, a batch or a frame, as the first is", chunk)
+        reader: Iterable[pa.RecordBatch] = _to_reader(chunk, table_schema)
+        return reader
+
+    head = _to_reader(first, table_schema)
+    return Batches(head.schema, itertools.chain(head, itertools.chain.from_iterable(map(batches, rest))))
+
+
+def _to_reader(data: Any, table_schema: Callable[[], pa.Schema]) -> pa.RecordBatchReader:
     if isinstance(data, pa.RecordBatchReader):
         return data
     if isinstance(data, (pa.Table, Scan)):
         return data.to_reader()
     if isinstance(data, pa.RecordBatch):
         return pa.RecordBatchReader.from_batches(data.schema, [data])
-    if pandas is not None and isinstance(data, pandas.DataFrame):
+    if _is_frame(data):
         return _from_pandas(data, table_schema())
-    if hasattr(data, "__arrow_c_stream__"):
-        try:
-            return pa.RecordBatchReader.from_stream(data)
-        except pa.ArrowInvalid as error:
-            raise InvalidArgument(f"data must be a stream of rows, not of one column's values: {error}") from None
-    if isinstance(data, Mapping):
-        if not all(_is_list(values) for values in data.values()):
-            raise InvalidArgument("data is one dict of values; put it in a list, or give a list for each column")
-        return _from_columns(list(data.items()), table_schema())
-    if not _is_list(data):
-        raise _arguments.wrong_type("data", _WANTED, data)
-    items = iter(data)
-    head = list(itertools.islice(items, 1))
-    if head and isinstance(head[0], pa.RecordBatch):
-        return pa.RecordBatchReader.from_batches(head[0].schema, itertools.chain(head, items))
-    rows = [*head, *items]
-    for row in rows:
-        if not isinstance(row, Mapping):
-            raise _arguments.wrong_type("each row of data", "a dict", row)
-    return _from_columns(_transposed(rows), table_schema())
+    try:
+        return pa.RecordBatchReader.from_stream(data)
+    except pa.ArrowInvalid as error:
+        raise InvalidArgument(f"data must be a stream of rows, not of one column's values: {error}") from None
 
 
 def _is_list(value: object) -> bool:
@@ -94,7 +130,9 @@ def _column(name: str, values: Any, kind: pa.DataType) -> Any:
         if isinstance(values, (pa.Array, pa.ChunkedArray)):
             return values
         if str(getattr(values, "dtype", "object")) != "object":
-            return pa.array(values)
+            array = pa.array(values)
+            # pandas makes floats of a column with no values, whatever it was meant to hold.
+            return pa.nulls(len(array)) if array.null_count == len(array) else array
         return _array(list(values), kind)
     except (pa.ArrowException, ValueError, TypeError, OverflowError) as error:
         raise InvalidArgument(f"the values of the column {name!r} cannot be converted: {error}") from None

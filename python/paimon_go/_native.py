@@ -12,7 +12,8 @@ import os
 import threading
 from collections.abc import Callable, Iterator, Mapping
 from contextvars import ContextVar
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, TypeAlias
 
 import pyarrow as pa
 
@@ -67,11 +68,25 @@ class Handle:
         return self.library.pid != os.getpid()
 
 
+@dataclass
+class Batches:
+    """Batches with the columns of a schema. Unlike a reader's, each may have types of its own."""
+
+    schema: pa.Schema
+    batches: Iterator[pa.RecordBatch]
+
+    def __iter__(self) -> Iterator[pa.RecordBatch]:
+        return self.batches
+
+
+Rows: TypeAlias = "pa.RecordBatchReader | Batches"
+
+
 def call(
     operation: str,
     target: Handle | None = None,
     arguments: Mapping[str, object] | None = None,
-    rows: pa.RecordBatchReader | pa.Schema | None = None,
+    rows: Rows | pa.Schema | None = None,
 ) -> Any:
     """Run an operation, and return its result with a `Handle` for each object in it.
 
@@ -94,7 +109,7 @@ def _run(
     operation: str,
     target: Handle | None,
     arguments: Mapping[str, object] | None,
-    rows: pa.RecordBatchReader | pa.Schema | None = None,
+    rows: Rows | pa.Schema | None = None,
 ) -> Any:
     request = _encode(arguments) if arguments else None
     schema = None if rows is None else _exported(rows if isinstance(rows, pa.Schema) else rows.schema)
@@ -117,18 +132,16 @@ def _run(
     return reply.get("result")
 
 
-def _await(library: Library, running: int, rows: pa.RecordBatchReader | pa.Schema | None) -> dict[str, Any]:
+def _await(library: Library, running: int, rows: Rows | pa.Schema | None) -> dict[str, Any]:
     reply = _wait(library, running)
     if reply["state"] == "done":
         return reply
-    batches = iter(()) if rows is None or isinstance(rows, pa.Schema) else rows
+    batches = iter(()) if rows is None or isinstance(rows, pa.Schema) else _announced(library, running, rows)
     with _progress.Display() as display:
         while reply["state"] != "done":
             _check_interrupter()
             if reply["state"] == "hungry":
                 batch = next(batches, None)
-                if rows is not None and batch is not None:
-                    _check_batch(batch.schema, rows.schema)
                 library.feed(running, None if batch is None else _exported(batch))
             elif "progress" in reply:
                 display.update(**reply["progress"])
@@ -136,12 +149,14 @@ def _await(library: Library, running: int, rows: pa.RecordBatchReader | pa.Schem
     return reply
 
 
-def _check_batch(given: pa.Schema, declared: pa.Schema) -> None:
-    """A reader does not check its batches, and Go would take their memory for the declared columns."""
-    if given.names != declared.names:
-        raise InvalidArgument(f"a batch has the columns {given.names}, not {declared.names}; give all the same order")
-    if given.types != declared.types:
-        raise InvalidArgument(f"a batch has the types {given.types}, not {declared.types}")
+def _announced(library: Library, running: int, rows: Rows) -> Iterator[pa.RecordBatch]:
+    """Tell Go of each change of schema. Not even a reader checks its batches, and Go would misread their memory."""
+    known = rows.schema
+    for batch in rows:
+        if batch.schema != known:
+            known = batch.schema
+            _run(library, "call.retype", None, {"call": running}, known)
+        yield batch
 
 
 def _wait(library: Library, running: int) -> dict[str, Any]:

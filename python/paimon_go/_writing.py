@@ -22,9 +22,9 @@ class Writing(Opened):
     Each write is one atomic commit, and returns its snapshot's id. With no rows to write it commits nothing, and
     returns the latest id, or None if there is none; but `overwrite` still empties what it replaces.
 
-    Data is a pyarrow table, batch or reader, a pandas or polars frame, anything with ``__arrow_c_stream__``, or a list
-    of dicts. Columns match by name; one that is missing is null, or has its default. Values are cast where that loses
-    nothing. A stream may be larger than memory.
+    Data is a pyarrow table, batch or reader, a pandas or polars frame, anything with ``__arrow_c_stream__``, an
+    iterator of tables, batches or frames, or a list of dicts. Columns match by name; one that is missing is null, or
+    has its default. Values are cast where that loses nothing. A stream or an iterator may be larger than memory.
 
     Every write can raise these. Only after the last may anything have been committed.
 
@@ -52,7 +52,8 @@ class Writing(Opened):
         """Write a ``-D`` row for each key, null in the columns that are not given, and return the snapshot's id.
 
         Args:
-            keys: The primary key's columns, with any that are NOT NULL or in ``sequence.field``.
+            keys: Rows such as ``[{"id": 2}]``: the primary key's columns, with any that are NOT NULL or in
+                ``sequence.field``. To delete by a condition, give ``table.scan(filter=...)``.
 
         Raises:
             InvalidArgument: The table has no primary key, or its merge engine cannot take a row back.
@@ -131,7 +132,7 @@ class Writing(Opened):
         return _native.to_schema(self._call("table.schema"))
 
     def _write(self, operation: str, data: Data, replace: str | None = None) -> int | None:
-        rows = _input.to_reader(data, self._stored_schema)
+        rows = _input.to_rows(data, self._stored_schema, keys=operation == "delete")
         request = {"operation": operation, "replace": replace, "origin": origin_of(rows)}
         return _native.call("table.write", self._handle, request, rows) or None
 
