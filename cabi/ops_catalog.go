@@ -18,6 +18,12 @@ func init() {
 	reads("catalog.get_table", func(c *call, warehouse *catalog.Catalog, arguments named) (any, error) {
 		return c.table(warehouse.Table(c.ctx, arguments.Name))
 	})
+	reads("catalog.locate", func(_ *call, warehouse *catalog.Catalog, arguments struct {
+		Database string `json:"database"`
+		Table    string `json:"table"`
+	}) (any, error) {
+		return warehouse.Locate(catalog.Identifier{Database: arguments.Database, Table: arguments.Table}), nil
+	})
 	reads("catalog.list_databases", func(c *call, warehouse *catalog.Catalog, _ none) (any, error) {
 		return warehouse.Databases(c.ctx)
 	})

@@ -10,6 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pyarrow as pa
+import pandas as pd
 import pytest
 
 import paimon_go
@@ -61,11 +62,15 @@ def test_the_limit_warns(case_table):
         (dt.datetime(2024, 11, 3, 1, 30), 1730611800000),
         (dt.datetime(2024, 11, 3, 1, 30, fold=1), 1730615400000),
         (dt.datetime(2024, 3, 10, 2, 30, 0, 999, tzinfo=dt.timezone.utc), 1710037800000),
+        (pd.Timestamp("2024-03-10 01:30:00.000999999"), 1710052200000),
+        (pd.Timestamp(dt.datetime(2024, 11, 3, 1, 30), fold=1), 1730615400000),
         (dt.date(2024, 3, 10), 1710046800000),
     ],
 )
 def test_times_follow_the_zone_of_the_call(orders, older_than, millis):
     assert orders.plan_expiry(older_than=older_than).settings["older_than_ms"].value == millis
+    with pytest.raises(paimon_go.NotFound, match=str(millis)):
+        orders.scan(timestamp=older_than)
 
 
 @pytest.mark.parametrize("millis", [10**14 - 1, 2**62, 2**63 - 1])

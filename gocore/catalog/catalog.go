@@ -60,7 +60,8 @@ func (c *Catalog) databaseDir(database string) string {
 	return storage.Join(c.root, database+meta.DatabaseSuffix)
 }
 
-func (c *Catalog) tableDir(id Identifier) string {
+// Locate returns the directory of a table or, if id names none, of its database. Neither need exist.
+func (c *Catalog) Locate(id Identifier) string {
 	return storage.Join(c.databaseDir(id.Database), id.Table)
 }
 
@@ -88,7 +89,7 @@ func (c *Catalog) Table(ctx context.Context, name string) (*table.Table, error) 
 		return nil, fault.InvalidArgument.Errorf(
 			"%s names a system table; get the table %s, and ask it for its system table %q", name, id, id.System)
 	}
-	t, err := table.OpenOn(ctx, c.fs, c.tableDir(id), c.tableOptions(id))
+	t, err := table.OpenOn(ctx, c.fs, c.Locate(id), c.tableOptions(id))
 	if errors.Is(err, fault.NotFound) {
 		return nil, c.noSuchTable(ctx, id, fault.NotFound.Errorf("the warehouse has no table %s: %w", name, err))
 	}
@@ -123,7 +124,7 @@ func (c *Catalog) isTable(ctx context.Context, id Identifier) (bool, error) {
 }
 
 func (c *Catalog) storeOf(id Identifier) *meta.Store {
-	return &meta.Store{FS: c.fs, Root: c.tableDir(id), Branch: meta.MainBranch}
+	return &meta.Store{FS: c.fs, Root: c.Locate(id), Branch: meta.MainBranch}
 }
 
 // namesWhere lists the folders of a database that pass a test, sorted.

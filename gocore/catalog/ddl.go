@@ -104,7 +104,7 @@ func (c *Catalog) DropTable(ctx context.Context, name string) (err error) {
 // removeTable spares a directory's entry, which shares the folder if another client made a table of its name.
 func (c *Catalog) removeTable(ctx context.Context, id Identifier) error {
 	// What a link leads to may be another table, or no part of this warehouse.
-	if dir := c.tableDir(id); storage.Scheme(dir) == "" {
+	if dir := c.Locate(id); storage.Scheme(dir) == "" {
 		entry, err := c.fs.Stat(ctx, dir)
 		if entry.IsLink {
 			_, err = c.fs.Delete(ctx, dir)
@@ -118,7 +118,7 @@ func (c *Catalog) removeTable(ctx context.Context, id Identifier) error {
 		func(name string) bool { return name != string(meta.Schemas) && name != directory.EntryFile },
 		func(name string) bool { return name != directory.EntryFile },
 	} {
-		if err := c.removeTree(ctx, c.tableDir(id), pass); err != nil {
+		if err := c.removeTree(ctx, c.Locate(id), pass); err != nil {
 			return err
 		}
 	}

@@ -17,7 +17,7 @@ import (
 
 func (c *Catalog) home(id Identifier) directory.Home {
 	return directory.Home{
-		FS: c.fs, Warehouse: c.root, Folder: c.tableDir(id), Options: c.options, TableOptions: c.tableOptions(id),
+		FS: c.fs, Warehouse: c.root, Folder: c.Locate(id), Options: c.options, TableOptions: c.tableOptions(id),
 	}
 }
 

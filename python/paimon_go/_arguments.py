@@ -63,18 +63,6 @@ def _option_value(key: str, value: object) -> str:
     raise wrong_type(f"the option {key}", "a string, a bool or a number", value)
 
 
-def epoch_millis(moment: dt.datetime) -> int:
-    """Return an instant in epoch milliseconds, rounded down. A time without a zone is local."""
-    try:
-        if moment.utcoffset() is None:
-            # The plain class keeps subclasses such as pandas.Timestamp from taking the time for UTC.
-            plain = dt.datetime.combine(moment.date(), moment.time())
-            return int(plain.replace(microsecond=0).timestamp()) * 1000 + plain.microsecond // 1000
-        return (moment - EPOCH) // dt.timedelta(milliseconds=1)
-    except (OverflowError, OSError, ValueError) as error:
-        raise InvalidArgument(f"{moment} is not a usable time: {error}") from None
-
-
 def time_or_age(name: str, value: object) -> str | None:
     """Spell a time or an age for Go, which reads all such text."""
     if value is None or isinstance(value, str):
@@ -83,9 +71,9 @@ def time_or_age(name: str, value: object) -> str | None:
         if value < dt.timedelta(0):
             raise InvalidArgument(f"{name} is a negative age, which would be a time in the future")
         return f"{value // dt.timedelta(microseconds=1)} microseconds"
-    if isinstance(value, dt.datetime):
-        # A naive time with fold=1 has said which of the two instants it means.
-        return (value.astimezone() if value.fold else value).isoformat()
+    if isinstance(value, dt.datetime) and value.fold and value.utcoffset() is None:
+        # It has said which of two instants it means. Only the plain class, and not pandas.Timestamp, can tell that one.
+        return dt.datetime.combine(value.date(), value.time()).replace(fold=1).astimezone().isoformat()
     if isinstance(value, dt.date):
         return value.isoformat()
     raise wrong_type(name, 'a timedelta, a datetime, or text such as "7d"', value)

@@ -82,6 +82,9 @@ class Catalog(Activity):
         """
         return list(self._call("catalog.list_tables", name=_arguments.text("database", database)))
 
+    def _locate(self, database: str, table: str | None = None) -> str:
+        return str(self._call("catalog.locate", database=database, table=table))
+
     def create_database(self, name: str, *, exist_ok: bool = False) -> None:
         """Create an empty database. `create_table` creates its database by itself.
 

@@ -65,8 +65,6 @@ def open_scan(
 
 def parse_time(timestamp: object) -> int:
     """Return a time, an age or text for either in epoch milliseconds."""
-    if isinstance(timestamp, dt.datetime):
-        return _arguments.epoch_millis(timestamp)
     return int(_native.call("process.parse_time", None, {"text": _arguments.time_or_age("timestamp", timestamp)}))
 
 
@@ -83,7 +81,7 @@ def bound(name: str, end: object) -> dict[str, object]:
     if isinstance(end, str):
         return {"tag": end}
     if isinstance(end, dt.datetime):
-        return {"timestamp_ms": _arguments.epoch_millis(end)}
+        return {"timestamp_ms": parse_time(end)}
     if isinstance(end, bool) or not hasattr(end, "__index__"):
         raise _arguments.wrong_type(name, "a snapshot id, a tag, a datetime or None", end)
     return {"snapshot": end}

@@ -15,10 +15,10 @@ import pyarrow as pa
 import pyarrow.dataset
 
 from . import _expression, _procedures, _sql_syntax
-from ._condition import Translation
+from ._condition import Translation, quote_name
 from ._errors import InvalidArgument, NotFound, PaimonError, Unsupported
 from ._scan import Scan, open_scan
-from ._sql_syntax import Statement, Tree, quote
+from ._sql_syntax import Statement, Tree
 
 if TYPE_CHECKING:
     from ._catalog import Catalog
@@ -178,9 +178,9 @@ class _Session:
 
     def _add_view(self, database: str, name: str) -> None:
         if (database, name) not in self._views:
-            source, schema = self._register(self._open(database, name)), quote(database or "main")
+            source, schema = self._register(self._open(database, name)), quote_name(database or "main")
             self._connection.sql(f"CREATE SCHEMA IF NOT EXISTS memory.{schema}")
-            self._connection.sql(f"CREATE VIEW memory.{schema}.{quote(name)} AS FROM {quote(source)}")
+            self._connection.sql(f"CREATE VIEW memory.{schema}.{quote_name(name)} AS FROM {quote_name(source)}")
             self._views.add((database, name))
 
     def _register(self, scan: Scan) -> str:

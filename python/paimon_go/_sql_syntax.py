@@ -10,6 +10,7 @@ from typing import Any, TypeAlias
 
 import duckdb
 
+from ._condition import quote_name
 from ._errors import InvalidArgument, Unsupported
 
 Tree: TypeAlias = dict[str, Any]
@@ -67,7 +68,7 @@ def _without_backticks(source: bytes) -> bytes:
     while name := _BACKTICKED.search(source, position):
         position = name.start() + 1
         if _is_code(source, name.start()):
-            quoted = quote(name[1].decode().replace("``", "`")).encode()
+            quoted = quote_name(name[1].decode().replace("``", "`")).encode()
             source, position = source[: name.start()] + quoted + source[name.end() :], name.start() + len(quoted)
     return source
 
@@ -120,15 +121,10 @@ def to_text(connection: duckdb.DuckDBPyConnection, tree: Tree) -> str:
     return str(connection.execute("SELECT json_deserialize_sql(?)", [json.dumps(tree)]).fetchall()[0][0])
 
 
-def quote(name: str) -> str:
-    """Spell an identifier."""
-    return '"' + name.replace('"', '""') + '"'
-
-
 def point_at(connection: duckdb.DuckDBPyConnection, reference: Tree, view: str, alias: str) -> None:
     """Make a table reference read a view instead. It keeps any alias and sample of its own."""
     kept = {key: reference[key] for key in ("alias", "column_name_alias", "sample") if reference.get(key)}
-    template = _tree_of(connection, f"FROM {quote(view)} AS {quote(alias)}")
+    template = _tree_of(connection, f"FROM {quote_name(view)} AS {quote_name(alias)}")
     reference.clear()
     reference.update(template["statements"][0]["node"]["from_table"], **kept)
 

@@ -139,11 +139,10 @@ def _expand(location: str, options: dict[str, str]) -> list[_Run]:
         return [_Run(location, error=error)]
     runs = []
     for database in databases:
-        directory = f"{catalog.warehouse}/{database}.db"
         try:
-            runs += [_Run(f"{directory}/{name}") for name in catalog.list_tables(database)]
+            runs += [_Run(catalog._locate(database, name)) for name in catalog.list_tables(database)]
         except PaimonError as error:
-            runs.append(_Run(directory, error=error))
+            runs.append(_Run(catalog._locate(database), error=error))
     return runs
 
 

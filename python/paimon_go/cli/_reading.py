@@ -89,7 +89,7 @@ def tables(arguments: Arguments) -> None:
     if not databases:
         warn(f"{catalog.warehouse} has no databases; is it a warehouse?")
     rows = [
-        {"database": database, "table": name, "location": f"{catalog.warehouse}/{database}.db/{name}"}
+        {"database": database, "table": name, "location": catalog._locate(database, name)}
         for database in databases
         for name in catalog.list_tables(database)
     ]
