@@ -97,7 +97,7 @@ class Directory:
             CommitStateUnknown: The commit may have happened, and no file was deleted. Refresh again. After any other
                 error nothing has changed.
         """
-        rows = None if listing is None else _input.to_reader(listing, lambda: self.inventory.schema)
+        rows = None if listing is None else _input.to_rows(listing, lambda: self.inventory.schema)
         arguments = {"name": self.name, "max_objects": max_objects}
         result = _native.call("directory.refresh", self._catalog._handle, arguments, rows)
         return Refresh(result.pop("previous_snapshot_id") or None, result.pop("snapshot_id") or None, **result)
