@@ -135,6 +135,17 @@ def test_follow_resumes_where_its_consumer_stopped(cli, orders, table):
     assert follow() == [2]
 
 
+@pytest.mark.parametrize("name", ["csv", "table"])
+def test_follow_has_one_header_for_all_commits(cli, table, name):
+    def follow():
+        words = "--follow", "--consumer", "c", "--stop-at-latest", "--history", "--columns", "rowkind,id"
+        return cli("audit-log", table, *words, "--format", name).out.replace('"', "").replace(",", " ").splitlines()
+
+    header, *lines = map(str.split, follow())
+    assert (header, len(lines), lines[-1]) == (["rowkind", "id"], 11, ["-D", "3"])
+    assert follow() == []
+
+
 def test_every_type_goes_out_as_json_csv_and_parquet(cli, cli_json, paimon_catalog, tmp_path):
     values = {
         "float": (0.1, pa.float32(), 0.1),

@@ -184,6 +184,9 @@ def _follow(arguments: Arguments, table: Table, between: tuple[Bound, Bound] | N
     scans = table.follow(start=start, **request)
     # The consumer moves on when the next scan is asked for, and by then this one's rows are flushed.
     batches = itertools.chain.from_iterable(commit.to_reader() for commit in scans)
-    with _output.row_writer(arguments, "jsonl" if name == "json" else name, pa.schema([])) as writer:
-        for batch in batches:
+    # The table may be altered while nothing comes, so the first rows decide the header.
+    if (first := next(batches, None)) is None:
+        return
+    with _output.row_writer(arguments, "jsonl" if name == "json" else name, first.schema) as writer:
+        for batch in itertools.chain([first], batches):
             writer.write(batch)
