@@ -68,7 +68,7 @@ class Handle:
         return self.library.pid != os.getpid()
 
 
-@dataclass
+@dataclass(eq=False)
 class Batches:
     """Batches with the columns of a schema. Unlike a reader's, each may have types of its own."""
 
