@@ -160,3 +160,13 @@ def test_an_option_and_an_argument_must_agree(orders):
     assert at_two.audit_log(snapshot=2).snapshot_id == 2
     with pytest.raises(paimon_go.InvalidArgument, match=r"scan\.snapshot-id and snapshot"):
         at_two.audit_log(snapshot=1)
+
+
+def test_a_time_given_as_text_is_a_tag_and_the_error_says_so(orders):
+    for call in lambda end: orders.audit_log(between=(end, None)), lambda end: next(orders.follow(start=end)):
+        with pytest.raises(paimon_go.NotFound, match=r"no tag 2024-01-01; .* as a datetime"):
+            call("2024-01-01")
+        with pytest.raises(paimon_go.NotFound, match=r"no tag release$"):
+            call("release")
+    orders.create_tag("2024-01-01", 2)
+    assert orders.audit_log(between=("2024-01-01", None)).between == (2, 6)

@@ -306,6 +306,24 @@ def test_wrong_arguments_change_nothing(cli, table, line):
     assert files(table) == before
 
 
+def test_a_range_is_asked_for_by_its_flags(cli, cli_json, table):
+    for words in ["--commit-info"], ["--mode", "diff"]:
+        assert "give --history" in cli("audit-log", table, *words, status=2).err
+    (row,) = cli_json("audit-log", table, "--commit-info", "-o", "incremental-between=2,3")
+    assert row["_commit_snapshot"] == 3
+
+
+def test_an_unknown_suffix_needs_a_format(cli, orders, table, tmp_path):
+    target = tmp_path / "rows.tsv"
+    for words in ("scan", table), ("sql", tmp_path / "warehouse", "CALL sys.compact('shop.orders')"):
+        assert "--format" in cli(*words, "--output", target, status=2).err
+    assert (target.exists(), orders.latest_snapshot_id) == (False, 6)
+    cli("scan", table, "--output", target, "--format", "csv")
+    cli("scan", table, "--output", tmp_path / "rows.txt")
+    assert target.read_text() == cli("scan", table, "--format", "csv").out
+    assert (tmp_path / "rows.txt").read_text() == cli("scan", table).out
+
+
 def test_a_closed_pipe_is_quiet(table):
     reading, writing = os.pipe()
     os.close(reading)

@@ -9,8 +9,8 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-import pyarrow as pa
 import pandas as pd
+import pyarrow as pa
 import pytest
 
 import paimon_go

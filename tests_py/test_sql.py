@@ -139,7 +139,7 @@ def test_procedures(catalog):
         ("SELEKT 1", paimon_go.InvalidArgument, "syntax error"),
         ("SELECT nope FROM db.t", paimon_go.InvalidArgument, "nope"),
         ("FROM db.nope", paimon_go.NotFound, "nope"),
-        ("FROM catalog", paimon_go.NotFound, "catalog"),
+        ("FROM catalog", paimon_go.NotFound, r"no table .?catalog.? in the database default; .*'db'"),
         ('FROM db."t$nope"', paimon_go.NotFound, "no system table"),
         ("FROM db.t AT (VERSION => 9)", paimon_go.NotFound, "no snapshot 9"),
         ("FROM db.t AT (VERSION => NULL)", paimon_go.InvalidArgument, "AT takes"),

@@ -146,7 +146,7 @@ def test_overwrite(paimon_catalog):
     assert table.overwrite([]) == 3
     table.overwrite([], {"p": None})
     assert rows(table.scan(columns=["id"])) == [(0,), (1,), (2,)]
-    for partition, named in ({"p": "a"}, "p=b"), ({"n": 1}, "partition columns"), ("everything", '"all"'):
+    for partition, named in ({"p": "a"}, "p=b"), ({"P": "a"}, r"^'P' .* are \['p'\]$"), ("everything", '"all"'):
         with pytest.raises(InvalidArgument, match=named):
             table.overwrite([{"id": 3, "p": "b"}], partition)
     table.overwrite([{"id": 3, "p": "b"}], "all")

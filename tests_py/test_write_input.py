@@ -61,7 +61,11 @@ def test_chunks_need_not_agree_in_their_types(paimon_catalog):
     table = paimon_catalog.create_table("db.t", schema)
     with pd.read_csv(io.StringIO("id,price,note\n1,2,\n,2.5,a\n3,,\n"), chunksize=1) as chunks:
         assert table.append(chunks) == 1
-    assert table.scan().to_arrow().to_pydict() == {"id": [1, None, 3], "price": [2, 2.5, None], "note": [None, "a", None]}
+    assert table.scan().to_arrow().to_pydict() == {
+        "id": [1, None, 3],
+        "price": [2, 2.5, None],
+        "note": [None, "a", None],
+    }
 
 
 @pytest.mark.parametrize(

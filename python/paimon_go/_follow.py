@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Literal, TypeAlias
 from . import _arguments, _native
 from ._errors import InvalidArgument
 from ._filters import Filter
-from ._scan import Bound, Scan, bound
+from ._scan import Bound, Scan, bound, explaining_times
 
 if TYPE_CHECKING:
     from ._table import Table
@@ -39,9 +39,10 @@ def follow(
     if consumer == "":
         raise InvalidArgument("a consumer needs a name; give None to follow without one")
     names = None if columns is None else _arguments.names("columns", columns)
-    follower = table._call(
-        "table.follow", consumer=consumer, start=bound("start", start), max_commits=max_commits, **request
-    )
+    with explaining_times(start):
+        follower = table._call(
+            "table.follow", consumer=consumer, start=bound("start", start), max_commits=max_commits, **request
+        )
     Scan(table, _native.call("follower.sample", follower))._refine(names, filter)
 
     def scans() -> Generator[Scan, None, None]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import datetime as dt
 import sys
 import weakref
@@ -13,7 +14,7 @@ import pyarrow as pa
 from . import _arguments, _filters, _native, _pandas
 from ._arguments import TimeOrAge
 from ._card import MOST_ROWS, Card, Rows, Shown
-from ._errors import InvalidArgument, PaimonError
+from ._errors import InvalidArgument, NotFound, PaimonError
 from ._filters import Filter, Remainder
 from ._native import Handle
 
@@ -52,14 +53,16 @@ def open_scan(
     names = None if columns is None else _arguments.names("columns", columns)
     # What Go can take of a pyarrow filter depends on the schema, so such a scan is pinned first and narrowed after.
     at_once = filter is None or isinstance(filter, str)
-    pinned = table._call(
-        "table.scan",
-        view=view,
-        **({"columns": names, "filter": filter, "limit": limit} if at_once else {}),
-        timestamp_ms=None if timestamp is None else parse_time(timestamp),
-        between=None if between is None else _range(between),
-        **selectors,
-    )
+    ends = None if between is None else _range(between)
+    with explaining_times(*(between or ())):
+        pinned = table._call(
+            "table.scan",
+            view=view,
+            **({"columns": names, "filter": filter, "limit": limit} if at_once else {}),
+            timestamp_ms=None if timestamp is None else parse_time(timestamp),
+            between=ends,
+            **selectors,
+        )
     return Scan(table, pinned) if at_once else Scan(table, pinned)._refine(names, filter, limit)
 
 
@@ -85,6 +88,26 @@ def bound(name: str, end: object) -> dict[str, object]:
     if isinstance(end, bool) or not hasattr(end, "__index__"):
         raise _arguments.wrong_type(name, "a snapshot id, a tag, a datetime or None", end)
     return {"snapshot": end}
+
+
+@contextlib.contextmanager
+def explaining_times(*ends: Bound) -> Iterator[None]:
+    """Say what to do about a missing tag whose name reads as a time."""
+    try:
+        yield
+    except NotFound as error:
+        if any(isinstance(end, str) and str(error).endswith(f"has no tag {end}") and _is_time(end) for end in ends):
+            remedy = "text here names a tag, so give a time as a datetime, or to a command as --since or --until"
+            raise NotFound(f"{error}; {remedy}") from None
+        raise
+
+
+def _is_time(text: str) -> bool:
+    try:
+        parse_time(text)
+    except InvalidArgument:
+        return False
+    return True
 
 
 class Scan(Shown):

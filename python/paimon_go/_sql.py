@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import datetime as dt
+import re
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, wait
@@ -31,6 +32,7 @@ _SETTINGS: dict[str, Any] = {
 }
 _SLICE_SECONDS = 0.02
 _DEFAULT_DATABASE = "default"
+_MISSING_TABLE = re.compile(r"Table with name (.*?) does not exist", re.DOTALL)
 _CHANGES_ARGUMENTS = ["table", "after", "until", "mode", "commit_info"]
 
 
@@ -46,8 +48,13 @@ def run(catalog: Catalog, query: str) -> pa.Table:
             # DuckDB keeps only the text of an error that a scan raises.
             if session.failures:
                 raise session.failures[0] from None
-            missing = isinstance(error, duckdb.CatalogException) and "Table with name" in str(error)
-            raise (NotFound if missing else InvalidArgument)(f"the query failed: {error}") from None
+            # DuckDB would suggest one of its own tables.
+            if isinstance(error, duckdb.CatalogException) and (missing := _MISSING_TABLE.search(str(error))):
+                raise NotFound(
+                    f"there is no table {missing[1]} in the database {_DEFAULT_DATABASE}; write database.table, "
+                    f"where the databases are {catalog.list_databases()}"
+                ) from None
+            raise InvalidArgument(f"the query failed: {error}") from None
         except RecursionError:
             raise InvalidArgument("the query is nested too deeply") from None
         except RuntimeError as error:

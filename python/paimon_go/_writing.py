@@ -138,25 +138,25 @@ class Writing(Opened):
 
     def _condition_of(self, partition: object) -> str | None:
         if partition is None or isinstance(partition, Mapping):
-            tests = [_equality(self._stored_schema(), *item) for item in (partition or {}).items()]
-            return " AND ".join(tests) or None
+            return " AND ".join(self._equality(*item) for item in (partition or {}).items()) or None
         if isinstance(partition, str) and partition == "all":
             return "TRUE"
         raise InvalidArgument('partition must be None, "all", or a dict such as {"day": "2024-03-10"}')
 
-
-def _equality(schema: pa.Schema, name: object, value: Any) -> str:
-    """Spell column = value in SQL. As in Java, a value of any type may be given as text."""
-    name = _arguments.text("each key of partition", name)
-    column = quote_name(name)
-    # Go has the message for a column that is not there.
-    if value is None or name not in schema.names:
-        return f"{column} IS NULL"
-    try:
-        given = pa.array([value])
-        typed = given.cast(schema.field(name).type)
-        if isinstance(value, str) or typed.cast(given.type).equals(given):
-            return f"{column} = {literals(typed)[0]}"
-    except (pa.ArrowException, OverflowError, Untranslatable):
-        pass
-    raise InvalidArgument(f"the partition column {name!r} is {schema.field(name).type}, so it cannot be {value!r}")
+    def _equality(self, name: object, value: Any) -> str:
+        """Spell column = value in SQL. As in Java, a value of any type may be given as text."""
+        name, keys = _arguments.text("each key of partition", name), self._call("table.describe")["partition_keys"]
+        if name not in keys:
+            remedy = f"the partition columns are {keys}" if keys else "this table has none, so leave partition out"
+            raise InvalidArgument(f"{name!r} is not a partition column; {remedy}")
+        column, kind = quote_name(name), self._stored_schema().field(name).type
+        if value is None:
+            return f"{column} IS NULL"
+        try:
+            given = pa.array([value])
+            typed = given.cast(kind)
+            if isinstance(value, str) or typed.cast(given.type).equals(given):
+                return f"{column} = {literals(typed)[0]}"
+        except (pa.ArrowException, OverflowError, Untranslatable):
+            pass
+        raise InvalidArgument(f"the partition column {name!r} is {kind}, so it cannot be {value!r}")

@@ -20,6 +20,7 @@ from ._common import Arguments
 from ._formats import FORMATS, Format
 
 _BY_SUFFIX = {".csv": "csv", ".json": "json", ".jsonl": "jsonl", ".ndjson": "jsonl", ".parquet": "parquet"}
+_BY_SUFFIX |= dict.fromkeys(["", ".txt", ".log"], "table")
 
 
 def print_json(value: object) -> None:
@@ -54,10 +55,13 @@ def chosen_format(arguments: Arguments) -> str:
     """Return the name of the format that the arguments ask for."""
     if arguments.json and arguments.format not in (None, "json", "jsonl"):
         raise InvalidArgument(f"--json contradicts --format {arguments.format}; give one of them")
-    by_suffix = arguments.output and _BY_SUFFIX.get(arguments.output.suffix.lower())
+    suffix = arguments.output.suffix.lower() if arguments.output else ""
+    by_suffix = _BY_SUFFIX.get(suffix)
     if arguments.json and by_suffix != "jsonl":
         by_suffix = "json"
-    return str(arguments.format or by_suffix or "table")
+    if not (name := arguments.format or by_suffix):
+        raise InvalidArgument(f"--output ends with {suffix}, which names no format; give --format {'|'.join(FORMATS)}")
+    return str(name)
 
 
 def write_rows(arguments: Arguments, rows: pa.Table | pa.RecordBatchReader) -> None:

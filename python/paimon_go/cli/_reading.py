@@ -18,6 +18,7 @@ from . import _output
 from ._common import TIME_HELP, Arguments, Commands, add_command, add_table, add_warehouse, open_catalog, open_table
 
 _TABLES = pa.schema([("database", pa.string()), ("table", pa.string()), ("location", pa.string())])
+_RANGE_OPTIONS = "incremental-between", "incremental-between-timestamp"
 
 
 def add_commands(commands: Commands) -> None:
@@ -138,7 +139,15 @@ def audit_log(arguments: Arguments) -> None:
     elif following:
         raise InvalidArgument(f"--{next(iter(following)).replace('_', '-')} needs --follow")
     else:
+        if between is None and not any(key in table.options for key in _RANGE_OPTIONS):
+            _refuse_without_range(arguments)
         _output.write_rows(arguments, table.audit_log(between=between, **request).to_reader())
+
+
+def _refuse_without_range(arguments: Arguments) -> None:
+    if arguments.commit_info or arguments.mode != "auto":
+        flag = "--commit-info" if arguments.commit_info else "--mode"
+        raise InvalidArgument(f"{flag} needs a range of commits; give --history for all, or --between or --since")
 
 
 def sql(arguments: Arguments) -> None:
@@ -146,6 +155,8 @@ def sql(arguments: Arguments) -> None:
 
     A procedure acts at once, without a preview. This needs: pip install "paimon_go[sql]"
     """
+    # A wrong format must come to light before a procedure has acted.
+    _output.chosen_format(arguments)
     query = sys.stdin.read() if arguments.query == "-" else arguments.query
     _output.write_rows(arguments, open_catalog(arguments).sql(query))
 
