@@ -194,7 +194,7 @@ def test_a_lossy_value_is_refused_by_column_and_nothing_is_left(paimon_catalog):
         ({"id": 1}, "put it in a list"),
         ([1], "each row"),
         ("rows", "data must be"),
-        (pa.RecordBatchReader.from_batches(PAIRS, [pa.record_batch({"id": ["a"], "name": [1]})]), "types|schema"),
+        (pa.RecordBatchReader.from_batches(PAIRS, [pa.record_batch({"id": ["a"], "name": [1]})]), "utf8|schema"),
     ],
 )
 def test_wrong_data(paimon_catalog, data, named):

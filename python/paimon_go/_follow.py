@@ -39,15 +39,16 @@ def follow(
     if consumer == "":
         raise InvalidArgument("a consumer needs a name; give None to follow without one")
     names = None if columns is None else _arguments.names("columns", columns)
-    with explaining_times(start):
-        follower = table._call(
-            "table.follow", consumer=consumer, start=bound("start", start), max_commits=max_commits, **request
-        )
+    follower = table._call(
+        "table.follow", consumer=consumer, start=bound("start", start), max_commits=max_commits, **request
+    )
     Scan(table, _native.call("follower.sample", follower))._refine(names, filter)
 
     def scans() -> Generator[Scan, None, None]:
         while True:
-            if pinned := _native.call("follower.next", follower):
+            with explaining_times(start):
+                pinned = _native.call("follower.next", follower)
+            if pinned:
                 yield Scan(table, pinned)._refine(names, filter)
             elif stop_at_latest:
                 return
