@@ -9,6 +9,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import pandas as pd
 import pyarrow as pa
 import pytest
 
@@ -61,11 +62,20 @@ def test_the_limit_warns(case_table):
         (dt.datetime(2024, 11, 3, 1, 30), 1730611800000),
         (dt.datetime(2024, 11, 3, 1, 30, fold=1), 1730615400000),
         (dt.datetime(2024, 3, 10, 2, 30, 0, 999, tzinfo=dt.timezone.utc), 1710037800000),
+        (pd.Timestamp("2024-03-10 01:30:00.000999999"), 1710052200000),
+        (pd.Timestamp(dt.datetime(2024, 11, 3, 1, 30), fold=1), 1730615400000),
         (dt.date(2024, 3, 10), 1710046800000),
     ],
 )
 def test_times_follow_the_zone_of_the_call(orders, older_than, millis):
     assert orders.plan_expiry(older_than=older_than).settings["older_than_ms"].value == millis
+    with pytest.raises(paimon_go.NotFound, match=str(millis)):
+        orders.scan(timestamp=older_than)
+
+
+@pytest.mark.parametrize("millis", [10**14 - 1, 2**62, 2**63 - 1])
+def test_a_far_instant_means_any_age(orders, millis):
+    assert orders.expire_snapshots(retain_min=1, older_than_ms=millis) == 5
 
 
 def test_ages(orders):
@@ -81,6 +91,9 @@ def test_ages(orders):
         lambda table: table.expire_snapshots(retain_min=0),
         lambda table: table.expire_snapshots(retain_max=True, retain_min=True),
         lambda table: table.expire_snapshots(retain_min=1, older_than=7),
+        lambda table: table.expire_snapshots(retain_min=1, older_than_ms=1_700_000_000 * 10**6),
+        lambda table: table.expire_snapshots(retain_min=1, older_than_ms=1_700_000_000 * 10**9),
+        lambda table: table.expire_changelogs(retain_min=1, older_than_ms=10**14),
         lambda table: table.expire_snapshots(retain_min=1, older_than="03/04/2024"),
         lambda table: table.expire_snapshots(retain_min=1, older_than=dt.timedelta(days=-7)),
         lambda table: table.remove_orphan_files(dt.datetime.now() + dt.timedelta(hours=1), dry_run=False),

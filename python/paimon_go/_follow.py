@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Literal, TypeAlias
 from . import _arguments, _native
 from ._errors import InvalidArgument
 from ._filters import Filter
-from ._scan import Bound, Scan, bound
+from ._scan import Bound, Scan, bound, explaining_times
 
 if TYPE_CHECKING:
     from ._table import Table
@@ -46,7 +46,9 @@ def follow(
 
     def scans() -> Generator[Scan, None, None]:
         while True:
-            if pinned := _native.call("follower.next", follower):
+            with explaining_times(start):
+                pinned = _native.call("follower.next", follower)
+            if pinned:
                 yield Scan(table, pinned)._refine(names, filter)
             elif stop_at_latest:
                 return

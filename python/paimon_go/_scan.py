@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import contextlib
 import datetime as dt
 import sys
+import weakref
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
@@ -12,7 +14,7 @@ import pyarrow as pa
 from . import _arguments, _filters, _native, _pandas
 from ._arguments import TimeOrAge
 from ._card import MOST_ROWS, Card, Rows, Shown
-from ._errors import InvalidArgument, PaimonError
+from ._errors import InvalidArgument, NotFound, PaimonError
 from ._filters import Filter, Remainder
 from ._native import Handle
 
@@ -26,6 +28,14 @@ if TYPE_CHECKING:
 Bound: TypeAlias = int | str | dt.datetime | None
 Between: TypeAlias = tuple[Bound, Bound]
 Mode: TypeAlias = Literal["auto", "delta", "changelog", "diff"]
+
+# The origin of each living reader of a scan. A reader takes no attributes.
+_origins: dict[weakref.ref[pa.RecordBatchReader], object] = {}
+
+
+def origin_of(rows: object) -> object:
+    """Return what a write must know of the scan that a reader reads, or None if it reads none."""
+    return _origins.get(weakref.ref(rows))
 
 
 def open_scan(
@@ -43,21 +53,21 @@ def open_scan(
     names = None if columns is None else _arguments.names("columns", columns)
     # What Go can take of a pyarrow filter depends on the schema, so such a scan is pinned first and narrowed after.
     at_once = filter is None or isinstance(filter, str)
-    pinned = table._call(
-        "table.scan",
-        view=view,
-        **({"columns": names, "filter": filter, "limit": limit} if at_once else {}),
-        timestamp_ms=None if timestamp is None else parse_time(timestamp),
-        between=None if between is None else _range(between),
-        **selectors,
-    )
+    ends = None if between is None else _range(between)
+    with explaining_times(*(between or ())):
+        pinned = table._call(
+            "table.scan",
+            view=view,
+            **({"columns": names, "filter": filter, "limit": limit} if at_once else {}),
+            timestamp_ms=None if timestamp is None else parse_time(timestamp),
+            between=ends,
+            **selectors,
+        )
     return Scan(table, pinned) if at_once else Scan(table, pinned)._refine(names, filter, limit)
 
 
 def parse_time(timestamp: object) -> int:
     """Return a time, an age or text for either in epoch milliseconds."""
-    if isinstance(timestamp, dt.datetime):
-        return _arguments.epoch_millis(timestamp)
     return int(_native.call("process.parse_time", None, {"text": _arguments.time_or_age("timestamp", timestamp)}))
 
 
@@ -74,10 +84,30 @@ def bound(name: str, end: object) -> dict[str, object]:
     if isinstance(end, str):
         return {"tag": end}
     if isinstance(end, dt.datetime):
-        return {"timestamp_ms": _arguments.epoch_millis(end)}
+        return {"timestamp_ms": parse_time(end)}
     if isinstance(end, bool) or not hasattr(end, "__index__"):
         raise _arguments.wrong_type(name, "a snapshot id, a tag, a datetime or None", end)
     return {"snapshot": end}
+
+
+@contextlib.contextmanager
+def explaining_times(*ends: Bound) -> Iterator[None]:
+    """Say what to do about a missing tag whose name reads as a time."""
+    try:
+        yield
+    except NotFound as error:
+        if any(isinstance(end, str) and str(error).endswith(f"has no tag {end}") and _is_time(end) for end in ends):
+            remedy = "text here names a tag, so give a time as a datetime, or to a command as --since or --until"
+            raise NotFound(f"{error}; {remedy}") from None
+        raise
+
+
+def _is_time(text: str) -> bool:
+    try:
+        parse_time(text)
+    except InvalidArgument:
+        return False
+    return True
 
 
 class Scan(Shown):
@@ -214,7 +244,10 @@ class Scan(Shown):
         The reader frees its files and memory at its end, or when it is dropped. pyarrow does not pass ``close()`` on,
         so to stop early, drop the reader.
         """
-        return _native.to_reader(self.schema, self._batches())
+        reader = _native.to_reader(self.schema, self._batches())
+        # The callback is a C call. In WeakKeyDictionary's, which is Python, a Ctrl-C would be lost.
+        _origins[weakref.ref(reader, _origins.pop)] = self._pinned["origin"]
+        return reader
 
     def to_pandas(self) -> pandas.DataFrame:
         """Read all rows into a pandas DataFrame. Needs the ``pandas`` extra.
