@@ -35,7 +35,7 @@ test: test-go test-py ## Run the Go and the Python tests
 
 test-go:
 	go test ./...
-	go test -tags purego ./tests_go/column
+	GODEBUG=cpu.avx2=off go test -count=1 ./tests_go/column
 
 test-py: lib $(VENV)/.installed-dev
 	$(BIN)/python -m pytest

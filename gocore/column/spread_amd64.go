@@ -1,5 +1,3 @@
-//go:build !purego
-
 package column
 
 import "golang.org/x/sys/cpu"

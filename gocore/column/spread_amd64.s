@@ -1,5 +1,3 @@
-//go:build !purego
-
 #include "textflag.h"
 
 // DI is the values, SI the flags, CX the flags left and BX the values left. A step takes COUNT flags, and so reads

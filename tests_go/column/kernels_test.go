@@ -19,7 +19,7 @@ func vectorOf(t *testing.T, valueType *types.Type, values ...types.Value) *colum
 	return v
 }
 
-// With the build tag purego, this tests the portable loops instead of the vector instructions.
+// make test runs this again with GODEBUG=cpu.avx2=off, for the portable loops.
 func TestSpreadPutsEmptyNullsBetweenTheLastValues(t *testing.T) {
 	random := rand.New(rand.NewPCG(3, 0))
 	for _, valueType := range []*types.Type{
