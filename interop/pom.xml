@@ -1,11 +1,14 @@
 <?xml version="1.0" encoding="UTF-8"?>
-<!-- Names the jars that the driver in this directory runs on. Maven only fetches them. -->
+<!-- Names the jars that the driver in this directory and the benchmark run on. Maven only fetches them. -->
 <project xmlns="http://maven.apache.org/POM/4.0.0">
   <modelVersion>4.0.0</modelVersion>
   <groupId>paimon_go</groupId>
   <artifactId>interop</artifactId>
   <version>0</version>
   <packaging>pom</packaging>
+  <properties>
+    <paimon.version>2.0.0</paimon.version>
+  </properties>
   <dependencies>
     <dependency>
       <groupId>org.apache.paimon</groupId>

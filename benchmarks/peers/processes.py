@@ -16,13 +16,7 @@ REQUIREMENTS = {
     "pypaimon": ["pypaimon"],
     "duckdb": ["duckdb", "pyarrow"],
 }
-JARS = [
-    "org.apache.paimon:paimon-bundle:2.0.0",
-    "org.apache.hadoop:hadoop-client-api:3.3.6",
-    "org.apache.hadoop:hadoop-client-runtime:3.3.6",
-    "org.slf4j:slf4j-api:1.7.36",
-    "commons-logging:commons-logging:1.2",
-]
+POM = HERE.parent.parent / "interop" / "pom.xml"
 PEERS = ["pypaimon-rust", "duckdb", "java", "pypaimon"]
 
 
@@ -30,7 +24,7 @@ def command_of(peer: str, work: Path) -> list[str] | None:
     """Return the command that starts a peer's worker, or None if the peer does not install."""
     home = work / "peers" / peer
     if peer == "java":
-        steps = [["mvn", "-q", "dependency:copy", f"-Dartifact={jar}", f"-DoutputDirectory={home}"] for jar in JARS]
+        steps = [["mvn", "-q", "-f", str(POM), "dependency:copy-dependencies", f"-DoutputDirectory={home}"]]
         steps.append(["javac", "-cp", f"{home}/*", "-d", str(home), str(HERE / "Worker.java")])
         command = ["java", "-XX:+UseParallelGC", "-cp", f"{home}/*:{home}", "Worker"]
     elif peer in REQUIREMENTS:

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+import statistics
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
 from html import escape
 
 from shapes import Shape
@@ -19,6 +20,8 @@ class Result:
 
     version: str = ""
     seconds: float | None = None
+    fresh: list[float] = field(default_factory=list)
+    """The seconds of the first read, in each of some new processes."""
     first: float | None = None
     megabytes: float | None = None
     problem: str = ""
@@ -46,12 +49,16 @@ def _time(result: Result) -> str:
     return _milliseconds(result.seconds)
 
 
+def _fresh(result: Result) -> float | None:
+    return statistics.median(result.fresh) if result.fresh else None
+
+
 def _ratio(a: float | None, b: float | None) -> str:
     return f"{a / b:.2f}" if a and b else "-"
 
 
 def comparison(rows: Rows) -> str:
-    """Times, then time to the first batch and streaming memory."""
+    """Times, then those of a first read, then time to the first batch and streaming memory."""
     peers = [peer for peer in rows[0][1] if peer != FLOOR]
 
     def times(shape: Shape, results: dict[str, Result]) -> list[str]:
@@ -64,20 +71,32 @@ def comparison(rows: Rows) -> str:
             _ratio(best, ours),
         ]
 
-    def streaming(cell: Callable[[Result], str]) -> str:
-        lines = (
-            [shape.label, *(cell(results[peer]) for peer in peers)] for shape, results in rows if results[OURS].first
-        )
-        return _table(["Shape", *peers], lines)
+    def first_read(shape: Shape, results: dict[str, Result]) -> list[str]:
+        ours, *others = (_fresh(results[peer]) for peer in peers)
+        return [
+            shape.label,
+            *map(_milliseconds, [ours, *others]),
+            _ratio(min(filter(None, others), default=None), ours),
+        ]
 
+    def streaming(shape: Shape, results: dict[str, Result]) -> list[str]:
+        chosen = (results[peer] for peer in peers)
+        return [
+            shape.label,
+            *(f"{_milliseconds(r.first)} / {_number(r.megabytes)}" if r.first else "-" for r in chosen),
+        ]
+
+    reads = [row for row in rows if row[1][OURS].first]
     versions = {peer: result.version for _, results in rows for peer, result in results.items() if result.version}
     return "\n".join(
         [
             ", ".join(f"{'pyarrow' if peer == FLOOR else peer} {version}" for peer, version in versions.items()) + "\n",
             "Milliseconds:\n",
             _table(["Shape", *peers, "Against the floor", "Lead over the best peer"], (times(*row) for row in rows)),
+            "The first read of a new process, in milliseconds:\n",
+            _table(["Shape", *peers, "Lead over the best peer"], (first_read(*row) for row in reads)),
             "Streaming, as milliseconds to the first batch / peak MB above the idle process:\n",
-            streaming(lambda r: f"{_milliseconds(r.first)} / {_number(r.megabytes)}" if r.first else "-"),
+            _table(["Shape", *peers], (streaming(*row) for row in reads)),
         ]
     )
 
@@ -87,11 +106,9 @@ def scaling(rows: Rows) -> str:
     lines = []
     for shape, sizes in rows:
         small, large = sizes.values()
-        growth = _ratio(large.seconds, small.seconds)
-        lines.append(
-            [shape.label, _time(small), _time(large), growth, _number(small.megabytes), _number(large.megabytes)]
-        )
-    return _table(["Shape", "ms", "ms at 10x", "Growth", "Streaming MB", "MB at 10x"], lines)
+        growth = [_ratio(large.seconds, small.seconds), _ratio(_fresh(large), _fresh(small))]
+        lines.append([shape.label, _time(large), *growth, _number(small.megabytes), _number(large.megabytes)])
+    return _table(["Shape", "ms at 10x", "Growth", "Growth of a first read", "Streaming MB", "MB at 10x"], lines)
 
 
 def chart(rows: Rows) -> str:

@@ -6,13 +6,13 @@ python benchmarks/peers/run.py [SHAPE ...] [--peers NAME,...] [--scaling] [--cha
 from __future__ import annotations
 
 import argparse
-import contextlib
 import json
 import os
 import shutil
 import statistics
 import subprocess
 import sys
+from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -86,46 +86,82 @@ class Bench:
             raise WorkerError("a wrong result")
         return reply
 
-    def warm_up(self, worker: Worker, peer: str, result: Result) -> str:
-        """Measure streaming in the fresh process, and return the peer's quickest way."""
-        if "expire" in self.job:
-            return worker.ways[0]
-        streaming = "stream" if "stream" in worker.ways else worker.ways[0]
-        reply = self.run(worker, peer, streaming, keep=False)
-        result.megabytes, result.first = worker.peak_megabytes(), reply["first"]
-        if reply["seconds"] > 2 * SLOW_SECONDS:
-            return worker.ways[0]
-        result.first = min(result.first, self.run(worker, peer, streaming, keep=False)["first"])
-        if len(worker.ways) == 1:
-            return worker.ways[0]
-        return min(worker.ways, key=lambda way: self.run(worker, peer, way, keep=True)["seconds"])
 
-    def compare(self, peers: list[str], rounds: int, patience: float) -> dict[str, Result]:
-        """Run the peers in turns."""
-        results = {peer: Result() for peer in peers}
-        running: dict[str, tuple[Worker, str, list[float]]] = {}
-        with contextlib.ExitStack() as workers:
-            for turn in range(1 + rounds):
-                for peer, result in results.items():
-                    try:
-                        if turn == 0 and (command := command_of(peer, self.work)):
-                            worker = workers.enter_context(
-                                contextlib.closing(Worker(command, peer, self.file, patience))
-                            )
-                            result.version = worker.version
-                            if worker.ways:
-                                running[peer] = worker, self.warm_up(worker, peer, result), []
-                        elif peer in running and (peer == OURS or (result.seconds or 0) < SLOW_SECONDS):
-                            worker, way, times = running[peer]
-                            times.append(self.run(worker, peer, way, keep=True)["seconds"])
-                            result.seconds = statistics.median(times)
-                    except WorkerError as error:
-                        if peer == OURS:
-                            raise SystemExit(f"{self.shape.label}: {error}") from None
-                        running.pop(peer, None)
-                        result.seconds, result.problem = None, str(error)
-                        print(f"{self.shape.label}: {peer}: {error}", file=sys.stderr)
-        return results
+class Entrant:
+    """One peer on one table, in a process of its own. After a failure it sits out."""
+
+    def __init__(self, bench: Bench, peer: str, patience: float) -> None:
+        self.bench, self.peer, self.patience = bench, peer, patience
+        self.result = Result()
+        self._worker: Worker | None = None
+        self._way = ""
+        self._times: list[float] = []
+
+    def _start(self) -> Worker | None:
+        command = command_of(self.peer, self.bench.work)
+        return Worker(command, self.peer, self.bench.file, self.patience) if command else None
+
+    def _run(self, way: str, *, keep: bool = True) -> dict[str, Any]:
+        assert self._worker
+        return self.bench.run(self._worker, self.peer, way, keep=keep)
+
+    def _is_quick(self) -> bool:
+        return bool(self._way) and (self.peer == OURS or (self.result.seconds or 0) < SLOW_SECONDS)
+
+    def warm_up(self) -> None:
+        """Measure streaming in the fresh process, and find the peer's quickest way."""
+        worker = self._worker = self._start()
+        if not worker or not worker.ways:
+            return
+        self.result.version, self._way = worker.version, worker.ways[0]
+        streaming = "stream" if "stream" in worker.ways else self._way
+        reply = self._run(streaming, keep=False)
+        if "expire" in self.bench.job:
+            return
+        self.result.megabytes, self.result.first = worker.peak_megabytes(), reply["first"]
+        if reply["seconds"] < 2 * SLOW_SECONDS or self.peer == OURS:
+            self.result.first = min(reply["first"], *(self._run(streaming, keep=False)["first"] for _ in range(2)))
+            self._way = min(worker.ways, key=lambda way: self._run(way)["seconds"])
+
+    def take_turn(self) -> None:
+        """Time one more run."""
+        if self._is_quick():
+            self._times.append(self._run(self._way)["seconds"])
+            self.result.seconds = statistics.median(self._times)
+
+    def start_afresh(self) -> None:
+        """Time the first read of a new process."""
+        if self._is_quick() and self.result.first and self.peer != FLOOR:
+            self.close()
+            self._worker = self._start()
+            self.result.fresh.append(self._run(self._way)["seconds"])
+
+    def attempt(self, step: Callable[[Entrant], None]) -> None:
+        """Do a step, and note a peer's failure."""
+        try:
+            step(self)
+        except WorkerError as error:
+            if self.peer == OURS:
+                raise SystemExit(f"{self.bench.shape.label}: {error}") from None
+            self._way, self.result.seconds, self.result.problem = "", None, str(error)
+            print(f"{self.bench.shape.label}: {self.peer}: {error}", file=sys.stderr)
+
+    def close(self) -> None:
+        """End the process."""
+        if self._worker:
+            self._worker.close()
+
+
+def race(entrants: dict[str, Entrant], rounds: int) -> dict[str, Result]:
+    """Run the entrants in turns, so that a change in the machine's speed meets them all."""
+    try:
+        for step in [Entrant.warm_up] + [Entrant.take_turn] * rounds + [Entrant.start_afresh] * rounds:
+            for entrant in entrants.values():
+                entrant.attempt(step)
+    finally:
+        for entrant in entrants.values():
+            entrant.close()
+    return {name: entrant.result for name, entrant in entrants.items()}
 
 
 def main() -> None:
@@ -134,23 +170,20 @@ def main() -> None:
     parser.add_argument("shapes", nargs="*", help=f"any of: {', '.join(SHAPES)} (default: all)")
     parser.add_argument("--peers", default=",".join(PEERS), help="default: %(default)s")
     parser.add_argument("--scaling", action="store_true", help="compare paimon_go with itself at ten times the size")
-    parser.add_argument("--rounds", type=int, default=3, help="timed runs for each peer (default: %(default)s)")
+    parser.add_argument("--rounds", type=int, default=5, help="timed runs for each peer (default: %(default)s)")
     parser.add_argument("--patience", type=float, default=30, help="seconds that one run may take")
     parser.add_argument("--work", type=Path, default=Path("build/bench"), help="where tables and peers are kept")
     parser.add_argument("--chart", type=Path, help="an SVG file to draw the comparison in")
     arguments = parser.parse_args()
     work, rows = arguments.work.resolve(), []
-    pace = arguments.rounds, arguments.patience
     for name in arguments.shapes or SHAPES:
         try:
             if arguments.scaling:
-                # These two shapes are already large: their smaller size is a tenth.
-                small = 0.1 if name in ("partitions", "expire") else 1
-                sizes = {f"{n}x": Bench(name, small * n, work).compare([OURS], *pace)[OURS] for n in (1, 10)}
-                rows.append((SHAPES[name], sizes))
+                entrants = {f"{n}x": Entrant(Bench(name, n, work), OURS, n * arguments.patience) for n in (1, 10)}
             else:
-                peers = [OURS, FLOOR, *filter(None, arguments.peers.split(","))]
-                rows.append((SHAPES[name], Bench(name, 1, work).compare(peers, *pace)))
+                bench, peers = Bench(name, 1, work), [OURS, FLOOR, *filter(None, arguments.peers.split(","))]
+                entrants = {peer: Entrant(bench, peer, arguments.patience) for peer in peers}
+            rows.append((SHAPES[name], race(entrants, arguments.rounds)))
         except WorkerError as error:
             print(f"{name} is left out: {error}", file=sys.stderr)
     print(report.scaling(rows) if arguments.scaling else report.comparison(rows))

@@ -27,7 +27,10 @@ KEEP_ONE = {"retain_max": 1, "retain_min": 1, "max_deletes": 1_000_000}
 
 def paimon_go(job: Job) -> Ways:
     """This project, with its defaults."""
-    table = partial(import_module("paimon_go").Table, job["path"])
+    module = import_module("paimon_go")
+    # This loads the library, as importing the other peers does.
+    module.Catalog(job["warehouse"])
+    table = partial(module.Table, job["path"])
     if job.get("expire"):
         return {"expire": lambda: table().expire_snapshots(**KEEP_ONE)}
 

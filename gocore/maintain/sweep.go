@@ -18,6 +18,8 @@ type Bounds struct {
 	RememberedFiles int
 }
 
+var defaultBounds = Bounds{StepHolders: 1000, StepFiles: 1 << 15, RememberedFiles: 1 << 17}
+
 type boundsKey struct{}
 
 // WithBounds returns a context under which expiry works in steps of another size.
@@ -29,7 +31,7 @@ func boundsOf(ctx context.Context) Bounds {
 	if bounds, ok := ctx.Value(boundsKey{}).(Bounds); ok {
 		return bounds
 	}
-	return Bounds{StepHolders: 1000, StepFiles: 1 << 15, RememberedFiles: 1 << 17}
+	return defaultBounds
 }
 
 // death is an expiring holder, and the files for which it is the last that needs them.
@@ -182,7 +184,10 @@ func (s *sweep) deaths(ctx context.Context, each func(death) error) error {
 
 // steps groups the deaths into bounded steps.
 func (s *sweep) steps(ctx context.Context, each func(holders []*holder, files []*need) error) error {
+	// Every step lists all the holders, so a long range takes larger steps, not more.
+	const mostSteps = 10
 	bounds := boundsOf(ctx)
+	bounds.StepHolders *= 1 + len(s.holders)/(mostSteps*defaultBounds.StepHolders)
 	var holders []*holder
 	var files []*need
 	return s.deaths(ctx, func(d death) error {

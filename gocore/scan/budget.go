@@ -14,7 +14,12 @@ import (
 const maxOpenRuns = 128
 
 // queueBudget is the part of the memory budget for batches that wait. The rest is for open files.
-func (t Tuning) queueBudget() int { return t.MemoryBudget / 4 }
+//
+// A split that is far larger than this shares its columns among the idle threads, so more would not be quicker.
+func (s *Source) queueBudget() int {
+	const perLaneAhead = 16 << 20
+	return min(s.Tuning.MemoryBudget/4, perLaneAhead*(s.lanes()-1))
+}
 
 // heldBytes estimates what an open file holds: a page, stored and decoded, of each column that is read.
 func (r *splitReader) heldBytes(file *File) int64 {
@@ -26,8 +31,7 @@ func (r *splitReader) heldBytes(file *File) int64 {
 
 // keepWithinBudget has the smallest runs spill, if all cannot be open at once.
 func (r *splitReader) keepWithinBudget() (err error) {
-	tuning := r.source.Tuning
-	left := int64(tuning.MemoryBudget-tuning.queueBudget()) / int64(r.source.lanes())
+	left := int64(r.source.Tuning.MemoryBudget-r.source.queueBudget()) / int64(r.source.lanes())
 	cursors := slices.Clone(r.cursors)
 	slices.SortStableFunc(cursors, func(a, b *cursor) int { return cmp.Compare(b.share, a.share) })
 	for i, c := range cursors {

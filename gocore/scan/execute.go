@@ -34,7 +34,7 @@ func (s *Source) Execute(ctx context.Context, splits []*Split, open Opener, pace
 		return chain(ctx, splits, open)
 	}
 	tasks := s.tasks(splits)
-	e := &execution{queues: make([]queue, len(tasks)), budget: s.Tuning.queueBudget()}
+	e := &execution{queues: make([]queue, len(tasks)), budget: s.queueBudget()}
 	if pace == Unbounded {
 		e.budget = math.MaxInt
 	}
