@@ -49,7 +49,9 @@ func checkWritable(schema *spec.Schema, dynamic spec.Options) error {
 			return err
 		}
 	}
-	if key := firstDifference(schema.Options, schema.Options.With(dynamic), "bucket", deletionVectors); key != "" {
+	// What a write or a compaction merges is stored for good, so it must be what every other reader would see.
+	fixed := append(dynamic.MergeRules(), "bucket", deletionVectors)
+	if key := firstDifference(schema.Options, schema.Options.With(dynamic), fixed...); key != "" {
 		return fault.InvalidArgument.Errorf(
 			"the option %s cannot differ from the stored one when writing; leave it out, or alter the table", key)
 	}
