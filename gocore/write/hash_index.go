@@ -3,6 +3,8 @@ package write
 import (
 	"context"
 	"encoding/binary"
+	"iter"
+	"maps"
 	"math"
 	"slices"
 
@@ -21,9 +23,12 @@ const hashSize = 4
 // hashIndex says which dynamic bucket each key of a partition is in. It knows keys by their hashes.
 type hashIndex struct {
 	// loaded is the index files that it was read from.
-	loaded   []manifest.IndexEntry
+	loaded  []manifest.IndexEntry
+	buckets []indexedBucket
+	// bucketOf has every hash that was assigned, and some that are only stored: all of them once it is whole.
 	bucketOf map[int32]int32
-	buckets  []indexedBucket
+	whole    bool
+	searches int
 	// open is the first bucket that may have room.
 	open          int
 	keysPerBucket int64
@@ -31,11 +36,20 @@ type hashIndex struct {
 }
 
 type indexedBucket struct {
-	// hashes is the bucket's index file: its hashes, big-endian, in no order.
-	hashes []byte
-	grown  bool
+	// stored is the bucket's index file: its hashes, big-endian, in no order. added has our new ones in the same form.
+	stored, added []byte
 	// file is the new index file, once it is written.
 	file *manifest.IndexEntry
+}
+
+func (b *indexedBucket) keys() int64 { return int64(len(b.stored)+len(b.added)) / hashSize }
+
+func hashesIn(file []byte) iter.Seq[int32] {
+	return func(yield func(int32) bool) {
+		for rest := file; len(rest) > 0 && yield(int32(binary.BigEndian.Uint32(rest))); {
+			rest = rest[hashSize:]
+		}
+	}
 }
 
 func hashIndexes(existing *commit.Partition) []manifest.IndexEntry {
@@ -50,23 +64,15 @@ func (w *writer) loadIndex(ctx context.Context, existing *commit.Partition) (*ha
 	if err != nil {
 		return nil, err
 	}
-	var keys int64
-	for _, e := range x.loaded {
-		keys += e.Rows
-	}
-	x.bucketOf = make(map[int32]int32, keys)
 	for i, e := range x.loaded {
-		b := x.bucket(int(e.Bucket.Number))
-		b.hashes = append(b.hashes, files[i]...)
-		for hash := range slices.Chunk(files[i], hashSize) {
-			x.bucketOf[int32(binary.BigEndian.Uint32(hash))] = e.Bucket.Number
-		}
-		if err := ctx.Err(); err != nil {
-			return nil, err
+		if b := x.bucket(int(e.Bucket.Number)); b.stored == nil {
+			b.stored = files[i]
+		} else {
+			b.stored = slices.Concat(b.stored, files[i])
 		}
 	}
 	for number := range nextSequences(existing) {
-		if number < 0 || int(number) >= len(x.buckets) || len(x.buckets[number].hashes) == 0 {
+		if number < 0 || int(number) >= len(x.buckets) || x.buckets[number].keys() == 0 {
 			return nil, fault.Unsupported.Errorf("the dynamic bucket %d of %s has rows but no hash index, so a write "+
 				"could repeat their keys; overwrite the partition", number, w.store)
 		}
@@ -95,13 +101,44 @@ func (x *hashIndex) bucket(number int) *indexedBucket {
 	return &x.buckets[number]
 }
 
+// search adds to bucketOf whichever of some hashes are stored. Looking through the files for a few of them costs a
+// small part of putting every stored one in the map, so that waits until the write has proved large.
+func (x *hashIndex) search(hashes []int32) {
+	const mostSearches, mostHashes = 8, 1 << 13
+	x.searches++
+	x.whole = len(x.loaded) == 0 || x.searches > mostSearches || len(hashes) > mostHashes
+	var keys int64
+	for i := 0; x.whole && i < len(x.buckets); i++ {
+		keys += x.buckets[i].keys()
+	}
+	if x.whole || x.bucketOf == nil {
+		known := x.bucketOf
+		x.bucketOf = make(map[int32]int32, keys)
+		maps.Copy(x.bucketOf, known)
+	}
+	var wanted [1 << 16]bool
+	for _, hash := range hashes {
+		wanted[uint16(hash)] = true
+	}
+	for number, b := range x.buckets {
+		for hash := range hashesIn(b.stored) {
+			if x.whole || wanted[uint16(hash)] {
+				x.bucketOf[hash] = int32(number)
+			}
+		}
+	}
+}
+
 // assign replaces each hash by its bucket. A new key goes to the first bucket that is not full, or once there may be
 // no more buckets, to any.
 func (x *hashIndex) assign(hashes []int32) error {
+	if !x.whole {
+		x.search(hashes)
+	}
 	for i, hash := range hashes {
 		number, known := x.bucketOf[hash]
 		if !known {
-			for int64(len(x.bucket(x.open).hashes)/hashSize) >= x.keysPerBucket {
+			for x.bucket(x.open).keys() >= x.keysPerBucket {
 				x.open++
 			}
 			if number = int32(x.open); x.maxBuckets > 0 && x.open >= x.maxBuckets {
@@ -112,22 +149,11 @@ func (x *hashIndex) assign(hashes []int32) error {
 					"a partition would need more than %d buckets; raise dynamic-bucket.target-row-num", mostDynamicBuckets)
 			}
 			b := &x.buckets[number]
-			b.hashes, b.grown, x.bucketOf[hash] = binary.BigEndian.AppendUint32(b.hashes, uint32(hash)), true, number
+			b.added, x.bucketOf[hash] = binary.BigEndian.AppendUint32(b.added, uint32(hash)), number
 		}
 		hashes[i] = number
 	}
 	return nil
-}
-
-// isCurrent reports whether the partition's index is still the one that was loaded.
-func (x *hashIndex) isCurrent(existing *commit.Partition) bool {
-	names := func(entries []manifest.IndexEntry) (names []string) {
-		for _, e := range entries {
-			names = append(names, e.Name)
-		}
-		return slices.Sorted(slices.Values(names))
-	}
-	return x == nil || slices.Equal(names(x.loaded), names(hashIndexes(existing)))
 }
 
 // indexChanges writes the index files of the buckets that got new keys, and returns the entries that put them in
@@ -137,17 +163,18 @@ func (w *writer) indexChanges(ctx context.Context, p *partition) (changes []mani
 		return nil, nil
 	}
 	for _, old := range p.index.loaded {
-		if old.Kind = manifest.Delete; p.index.buckets[old.Bucket.Number].grown {
+		if old.Kind = manifest.Delete; len(p.index.buckets[old.Bucket.Number].added) > 0 {
 			changes = append(changes, old)
 		}
 	}
 	err = parallel.ForEach(ctx, len(p.index.buckets), w.store.FS.Concurrency(), func(ctx context.Context, i int) error {
 		b := &p.index.buckets[i]
-		if !b.grown || b.file != nil {
+		if len(b.added) == 0 || b.file != nil {
 			return nil
 		}
-		file, err := w.factory.WriteIndex(ctx, manifest.Bucket{Partition: p.layout.stored, Number: int32(i)}, b.hashes)
-		file.Type, file.Rows, b.file = manifest.HashIndex, int64(len(b.hashes)/hashSize), &file
+		bucket := manifest.Bucket{Partition: p.layout.stored, Number: int32(i)}
+		file, err := w.factory.WriteIndex(ctx, bucket, slices.Concat(b.stored, b.added))
+		file.Type, file.Rows, b.file = manifest.HashIndex, b.keys(), &file
 		return err
 	})
 	return append(changes, p.index.written()...), err

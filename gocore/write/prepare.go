@@ -120,7 +120,13 @@ func (w *writer) catchUp(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		if now != p.layout || !p.index.isCurrent(existing) {
+		stays := now == p.layout
+		if stays {
+			if stays, err = w.catchUpIndex(ctx, p, existing); err != nil {
+				return err
+			}
+		}
+		if !stays {
 			stale = append(stale, p.inOrder()...)
 			for _, file := range p.index.written() {
 				dropped = append(dropped, file.Name)
@@ -132,7 +138,12 @@ func (w *writer) catchUp(ctx context.Context) error {
 		}
 		p.next = nextSequences(existing)
 		for _, t := range p.inOrder() {
-			if number := t.Bucket.Number; p.next[number] > t.FirstSequence {
+			switch number := t.Bucket.Number; {
+			case p.next[number] <= t.FirstSequence:
+			case w.engine == nil:
+				t.renumber(p.next[number])
+				w.change = nil
+			default:
 				stale = append(stale, t)
 				p.next[number] += headroom * int64(min(w.redone, 1))
 				delete(p.targets, number)
@@ -154,6 +165,16 @@ func (w *writer) catchUp(ctx context.Context) error {
 	}
 	w.factory.Remove(ctx, dropped...)
 	return w.flushAll(ctx)
+}
+
+// renumber moves the sequence numbers of an append table's files, which only their manifest entries hold.
+func (t *target) renumber(first int64) {
+	shift := first - t.FirstSequence
+	for i := range t.files {
+		t.files[i].File.MinSequence += shift
+		t.files[i].File.MaxSequence += shift
+	}
+	t.FirstSequence, t.next = first, t.next+shift
 }
 
 // addAgain reads a target's rows back from its files, in an order that keeps each key's versions as they were.

@@ -89,7 +89,11 @@ func (w *writer) start(ctx context.Context, p *partition) (err error) {
 
 // refresh reads the latest state of the partitions that have got rows, or of all.
 func (w *writer) refresh(ctx context.Context, all bool) error {
-	state, err := w.committer.Latest(ctx, commit.Scope{Partitions: maps.Clone(w.scope.Partitions), All: all}, w.state)
+	scope := commit.Scope{All: all}
+	if !all {
+		scope.Partitions = maps.Clone(w.scope.Partitions)
+	}
+	state, err := w.committer.Latest(ctx, scope, w.state)
 	if err == nil {
 		w.state = state
 	}
