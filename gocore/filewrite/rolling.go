@@ -76,7 +76,11 @@ func (w *Rolling) Write(ctx context.Context, columns []*column.Vector, selection
 		if err := w.note(columns, selection, start, end); err != nil {
 			return err
 		}
-		if start = end; w.parquet.Size() >= w.factory.targetBytes || w.file.Rows == w.plan.maxRows {
+		full, err := w.parquet.Reaches(ctx, w.factory.targetBytes)
+		if err != nil {
+			return err
+		}
+		if start = end; full || w.file.Rows == w.plan.maxRows {
 			if err := w.finish(ctx); err != nil {
 				return err
 			}

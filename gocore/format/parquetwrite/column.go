@@ -18,6 +18,8 @@ type columnWriter struct {
 	pending *column.Vector
 	chunks  []*chunk
 	stats   Stats
+	// raw and encoded are the sizes of all pages so far, before and after encoding and compression.
+	raw, encoded int64
 }
 
 // write adds rows start to end of a selection of src. Without a selection they are src's own rows.
@@ -55,20 +57,30 @@ func (w *columnWriter) addPage(rows *column.Vector) error {
 	}
 	s, _ := scratches.Get().(*scratch)
 	defer scratches.Put(s)
+	before := w.pagesSize()
 	for _, c := range w.chunks {
 		if err := c.addPage(s, rows); err != nil {
 			return err
 		}
 	}
+	w.raw, w.encoded = w.raw+int64(rows.Size()), w.encoded+w.pagesSize()-before
 	w.pending.Reset()
 	return nil
 }
 
-// size estimates what the column's part of the row group will take in the file.
-func (w *columnWriter) size() int64 {
-	size := w.pending.Size()
+func (w *columnWriter) pagesSize() (size int64) {
 	for _, c := range w.chunks {
-		size += c.size
+		size += int64(c.size)
 	}
-	return int64(size)
+	return size
+}
+
+// size estimates what the column's part of the row group will take in the file. The pending rows are taken to shrink
+// as the pages before them did.
+func (w *columnWriter) size() int64 {
+	pending := float64(w.pending.Size())
+	if w.raw > 0 {
+		pending *= float64(w.encoded) / float64(w.raw)
+	}
+	return w.pagesSize() + int64(pending)
 }

@@ -116,7 +116,7 @@ func (w *Writer) Write(ctx context.Context, columns []*column.Vector, selection 
 		return w.columns[i].write(ctx, columns[i], selection, start, end)
 	})
 	w.groupRows += int64(end - start)
-	if limit := w.options.RowGroupBytes; err == nil && limit > 0 && w.Size()-w.offset >= limit {
+	if limit := w.options.RowGroupBytes; err == nil && limit > 0 && w.Buffered() >= limit {
 		return w.EndRowGroup(ctx)
 	}
 	return err
@@ -145,17 +145,34 @@ func (w *Writer) Size() int64 {
 }
 
 // Buffered estimates the memory that EndRowGroup would free.
-func (w *Writer) Buffered() int64 { return w.Size() - w.offset }
+func (w *Writer) Buffered() (size int64) {
+	for i := 0; w.groupRows > 0 && i < len(w.columns); i++ {
+		size += w.columns[i].pagesSize() + int64(w.columns[i].pending.Size())
+	}
+	return size
+}
+
+// Reaches reports whether the file has grown to a size. Where the estimate says so, it ends the pages to make sure.
+func (w *Writer) Reaches(ctx context.Context, size int64) (bool, error) {
+	if w.Size() < size {
+		return false, nil
+	}
+	err := w.endPages(ctx)
+	return w.Size() >= size, err
+}
+
+func (w *Writer) endPages(ctx context.Context) error {
+	return w.eachColumn(ctx, w.groupRows, func(_ context.Context, i int) error {
+		return w.columns[i].addPage(w.columns[i].pending)
+	})
+}
 
 // EndRowGroup writes out the rows so far.
 func (w *Writer) EndRowGroup(ctx context.Context) error {
 	if w.groupRows == 0 {
 		return nil
 	}
-	err := w.eachColumn(ctx, w.groupRows, func(_ context.Context, i int) error {
-		return w.columns[i].addPage(w.columns[i].pending)
-	})
-	if err != nil {
+	if err := w.endPages(ctx); err != nil {
 		return err
 	}
 	group := format.RowGroup{NumRows: w.groupRows, FileOffset: w.offset, Ordinal: int16(len(w.footer.RowGroups))}
