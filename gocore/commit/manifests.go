@@ -48,20 +48,21 @@ func (d *drafts) list(ctx context.Context, metas []manifest.Meta) (name string, 
 	return d.put(ctx, "manifest-list", data)
 }
 
-// manifests writes entries, in order, as manifests of about the target size.
+// manifests writes entries, in order, as manifests of about the target size. Only the last is ever below it, or they
+// would count as small, and be merged again.
 func (d *drafts) manifests(ctx context.Context, entries []manifest.Entry) ([]manifest.Meta, error) {
-	// A sample says how many entries make a manifest.
-	const sampleEntries = 1000
+	const leastEntries, margin = 1000, 1.1
 	var metas []manifest.Meta
-	for count, sampled := sampleEntries, false; len(entries) > 0; sampled = true {
-		count = min(count, len(entries))
+	for next := leastEntries; len(entries) > 0; {
+		count := min(next, len(entries))
 		data, err := manifest.EncodeEntries(entries[:count], d.codec)
 		if err != nil {
 			return nil, err
 		}
-		if size := int64(len(data)); !sampled && count < len(entries) && size < d.manifestBytes {
-			// Aiming a little high keeps the manifest from counting as small, and being merged again.
-			count = int(min(1.1*float64(d.manifestBytes)/float64(size)*sampleEntries, float64(len(entries))))
+		// Each try says how many entries make a manifest.
+		fitting := margin * float64(d.manifestBytes) / float64(len(data)) * float64(count)
+		next = max(leastEntries, int(min(fitting, float64(len(entries)))))
+		if count < len(entries) && int64(len(data)) < d.manifestBytes {
 			continue
 		}
 		meta, err := d.describe(entries[:count])
@@ -117,17 +118,22 @@ func (d *drafts) describe(entries []manifest.Entry) (meta manifest.Meta, err err
 
 // merged returns manifests that say what some others do, but fewer of them if there were too many.
 //
-// Once the manifests that are small or delete files add up to a threshold, all are rewritten. Until then, neighbours
-// are merged when they add up to the target size, and the small ones at the end when they are many.
+// Once the manifests that are small or delete files add up to a threshold, all are rewritten; if none deletes, only
+// those from the first small one on. Until then, neighbours are merged when they add up to the target size, and the
+// small ones at the end when they are many.
 func (d *drafts) merged(ctx context.Context, metas []manifest.Meta) ([]manifest.Meta, error) {
 	var untidy int64
-	for _, m := range metas {
-		if m.Deleted > 0 || m.Size < d.manifestBytes {
-			untidy += m.Size
+	first := len(metas)
+	for i, m := range metas {
+		if m.Deleted > 0 {
+			untidy, first = untidy+m.Size, 0
+		} else if m.Size < d.manifestBytes {
+			untidy, first = untidy+m.Size, min(first, i)
 		}
 	}
 	if untidy >= d.fullMergeBytes {
-		return d.merge(ctx, metas)
+		merged, err := d.merge(ctx, metas[first:])
+		return slices.Concat(metas[:first], merged), err
 	}
 	var result []manifest.Meta
 	var size int64
