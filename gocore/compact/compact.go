@@ -160,13 +160,16 @@ func byBucket(state *commit.State) map[manifest.Bucket]*bucketFiles {
 	for _, p := range state.Partitions {
 		for _, e := range p.Files {
 			if buckets[e.Bucket] == nil {
-				buckets[e.Bucket] = &bucketFiles{}
+				buckets[e.Bucket] = &bucketFiles{hasVector: map[string]bool{}}
 			}
 			buckets[e.Bucket].files = append(buckets[e.Bucket].files, e)
 		}
 		for _, index := range p.Indexes {
 			if b := buckets[index.Bucket]; b != nil && index.Type == manifest.DeletionVectorIndex {
 				b.vectors = append(b.vectors, index)
+				for _, vector := range index.Vectors {
+					b.hasVector[vector.DataFile] = true
+				}
 			}
 		}
 	}

@@ -24,12 +24,13 @@ type task struct {
 type bucketFiles struct {
 	files   []manifest.Entry
 	vectors []manifest.IndexEntry
+	// hasVector has the names of the files that have a deletion vector.
+	hasVector map[string]bool
 }
 
-func (b *bucketFiles) hasVector(file *manifest.DataFile) bool {
-	return slices.ContainsFunc(b.vectors, func(index manifest.IndexEntry) bool {
-		return slices.ContainsFunc(index.Vectors, func(v manifest.DeletionVector) bool { return v.DataFile == file.Name })
-	})
+// isSmall reports whether a file is well short of where a new one would end.
+func (c *Compactor) isSmall(file *manifest.DataFile) bool {
+	return file.Size < c.smallBytes && file.Rows < c.maxRows
 }
 
 // planAppend merges small files, and drops deleted rows. Where a bucket keeps its rows in order, only neighbours merge.
@@ -41,23 +42,39 @@ func (c *Compactor) planAppend(b *bucketFiles, full bool) *task {
 	groups := [][]manifest.Entry{nil}
 	for _, e := range files {
 		// Levels above 0 mark files that Java has clustered.
-		if (e.File.Size < c.smallBytes && e.File.Level == 0) || b.hasVector(&e.File) {
+		if (c.isSmall(&e.File) && e.File.Level == 0) || b.hasVector[e.File.Name] {
 			groups[len(groups)-1] = append(groups[len(groups)-1], e)
 		} else if e.TotalBuckets > 0 {
 			groups = append(groups, nil)
 		}
 	}
-	t := &task{bucket: b, whole: true}
+	t, due := &task{bucket: b, whole: true}, full
 	for _, group := range groups {
-		if len(group) > 1 || (len(group) == 1 && b.hasVector(&group[0].File)) {
+		if !full {
+			group = b.withoutLargeHead(group)
+		}
+		if len(group) > 1 || (len(group) == 1 && b.hasVector[group[0].File.Name]) {
 			t.rewrites = append(t.rewrites, group)
-			full = full || len(group) >= c.minFiles
+			due = due || len(group) >= c.minFiles
 		}
 	}
-	if !full {
+	if !due {
 		return nil
 	}
 	return t
+}
+
+// withoutLargeHead leaves out each leading file that is larger than the rest together. So a row is rewritten only
+// when its file at least doubles. A file with a deletion vector stays in, since the task drops every vector.
+func (b *bucketFiles) withoutLargeHead(files []manifest.Entry) []manifest.Entry {
+	var size int64
+	for i := range files {
+		size += files[i].File.Size
+	}
+	for len(files) > 0 && 2*files[0].File.Size > size && !b.hasVector[files[0].File.Name] {
+		size, files = size-files[0].File.Size, files[1:]
+	}
+	return files
 }
 
 // run is files whose keys do not overlap: one file of level 0, or all of a higher level.
@@ -148,7 +165,7 @@ func (c *Compactor) divide(t *task, files []manifest.Entry) error {
 		return err
 	}
 	isClean := func(files []manifest.Entry) bool {
-		return len(files) == 1 && !t.bucket.hasVector(&files[0].File) && (!t.whole || !files[0].File.MayRetract())
+		return len(files) == 1 && !t.bucket.hasVector[files[0].File.Name] && (!t.whole || !files[0].File.MayRetract())
 	}
 	place := func(files []manifest.Entry) {
 		switch {
@@ -165,7 +182,7 @@ func (c *Compactor) divide(t *task, files []manifest.Entry) error {
 		for i := range spans {
 			section[i] = spans[i].File
 		}
-		if isClean(section) && (section[0].File.Size >= c.smallBytes || section[0].File.Rows >= c.maxRows) {
+		if isClean(section) && !c.isSmall(&section[0].File) {
 			place(pending)
 			place(section)
 			pending = nil
