@@ -1,8 +1,6 @@
 package audit
 
 import (
-	"encoding/binary"
-
 	"github.com/zeebo/xxh3"
 
 	"github.com/paimon-go/paimon_go/gocore/column"
@@ -18,10 +16,7 @@ func diffByRow(values int, before, after opener, split *scan.Split) (column.Stre
 	compares := len(split.Before) > 0 && len(split.Runs) > 0
 	var encoded []byte
 	digest := func(batch *column.Batch, row int) xxh3.Uint128 {
-		encoded = encoded[:0]
-		for _, v := range batch.Columns[:values] {
-			encoded = appendValue(encoded, v, row)
-		}
+		encoded = column.AppendIdentity(encoded[:0], batch.Columns[:values], row)
 		return xxh3.Hash128(encoded)
 	}
 	// pass keeps the rows that are counted in unmatched, or those that are not, and counts the former off.
@@ -66,29 +61,4 @@ func diffByRow(values int, before, after opener, split *scan.Split) (column.Stre
 		}
 		return pass(after, true, types.Insert)
 	}), nil
-}
-
-// appendValue encodes a value so that different values, and different rows of them, get different bytes.
-func appendValue(encoded []byte, v *column.Vector, row int) []byte {
-	if v.IsNull(row) {
-		return append(encoded, 0)
-	}
-	encoded = append(encoded, 1)
-	if width := v.Type.Width(); width > 0 {
-		return append(encoded, v.Data[row*width:][:width]...)
-	}
-	start, end := row, row+1
-	if v.Offsets != nil {
-		start, end = int(v.Offsets[row]), int(v.Offsets[row+1])
-		encoded = binary.AppendUvarint(encoded, uint64(end-start))
-	}
-	if v.Type.IsBytes() {
-		return append(encoded, v.Bytes(row)...)
-	}
-	for element := start; element < end; element++ {
-		for _, child := range v.Children {
-			encoded = appendValue(encoded, child, element)
-		}
-	}
-	return encoded
 }

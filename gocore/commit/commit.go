@@ -20,6 +20,7 @@ import (
 	"github.com/paimon-go/paimon_go/gocore/fault"
 	"github.com/paimon-go/paimon_go/gocore/manifest"
 	"github.com/paimon-go/paimon_go/gocore/meta"
+	"github.com/paimon-go/paimon_go/gocore/parallel"
 	"github.com/paimon-go/paimon_go/gocore/spec"
 	"github.com/paimon-go/paimon_go/gocore/types"
 )
@@ -139,12 +140,7 @@ func (c *Committer) Commit(ctx context.Context, scope Scope, known *State, prepa
 func (c *Committer) backOff(ctx context.Context, attempt int) error {
 	limit := time.Duration(min(float64(c.minWait)*math.Exp2(float64(min(attempt, 30))), float64(c.maxWait)))
 	least := min(c.minWait, limit)
-	select {
-	case <-time.After(least + rand.N(limit-least+1)):
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
+	return parallel.Sleep(ctx, least+rand.N(limit-least+1))
 }
 
 // attempt returns the new snapshot, or nil if another writer took its id.

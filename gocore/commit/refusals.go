@@ -16,7 +16,7 @@ var promises = []struct {
 	option   string
 	harmless []string
 }{
-	{"type", []string{"table", "materialized-table"}},
+	{"type", spec.TableTypes},
 	{"changelog-producer", []string{"none", "input"}},
 	{"manifest.format", []string{"avro"}},
 	{"metadata.iceberg.storage", []string{"disabled"}},
@@ -96,7 +96,8 @@ const deletionVectors = "deletion-vectors.enabled"
 // firstDifference returns an immutable option, or one of some others, that differs between a and b.
 func firstDifference(a, b spec.Options, others ...string) string {
 	for _, key := range slices.Concat(spec.ImmutableOptions, others) {
-		if a[key] != b[key] {
+		// The types that checkPromises lets through are all written alike.
+		if a[key] != b[key] && key != "type" {
 			return key
 		}
 	}

@@ -226,10 +226,8 @@ func (h *holder) unlessVanished(ctx context.Context, cause error) error {
 		if !mayBeTakenBack || pause > longestPause {
 			return h.unreadable(cause)
 		}
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-time.After(pause):
+		if err := parallel.Sleep(ctx, pause); err != nil {
+			return err
 		}
 	}
 }

@@ -39,9 +39,7 @@ func openBranch(ctx context.Context, store *meta.Store) (*branch, error) {
 	if err != nil {
 		return nil, err
 	}
-	switch kind := strings.ToLower(schema.Options["type"]); kind {
-	case "", "table", "materialized-table":
-	default:
+	if kind := strings.ToLower(schema.Options["type"]); kind != "" && !slices.Contains(spec.TableTypes, kind) {
 		return nil, fault.Unsupported.Errorf("%s has type=%s, whose files no snapshot accounts for; "+
 			"maintain it with the engine that writes it", store, kind)
 	}
@@ -52,7 +50,7 @@ func openBranch(ctx context.Context, store *meta.Store) (*branch, error) {
 	}
 	b.everHadProducer = sync.OnceValue(func() bool {
 		schemas, _ := b.schemas(ctx)
-		return slices.ContainsFunc(schemas, func(s *spec.Schema) bool { return s != nil && hasProducer(s.Options) })
+		return slices.ContainsFunc(schemas, func(s *spec.Schema) bool { return s != nil && s.Options.ProducesChangelog() })
 	})
 	options := b.options.Reader()
 	cleanKey := options.Key("snapshot.clean-empty-directories", "snapshot.expire.clean-empty-directories")
@@ -79,10 +77,6 @@ func (b *branch) schemas(ctx context.Context) ([]*spec.Schema, error) {
 		return nil, err
 	}
 	return parallel.Map(ctx, ids, b.FS.Concurrency(), b.Schema)
-}
-
-func hasProducer(options spec.Options) bool {
-	return options.Reader().Choice("changelog-producer", "none", "input", "full-compaction", "lookup") != "none"
 }
 
 // holder is a snapshot, tag or long-lived changelog: a small file that needs others.
@@ -227,7 +221,7 @@ func (h *holder) lists() []listRef {
 		})
 	}
 	if h.family == meta.Changelogs {
-		if hasProducer(b.schema.Options) && hasProducer(b.options) && !h.leaving {
+		if b.schema.Options.ProducesChangelog() && b.options.ProducesChangelog() && !h.leaving {
 			return lists
 		}
 		// If there was a producer when the snapshot expired, these two went with it.

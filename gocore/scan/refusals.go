@@ -51,8 +51,7 @@ const (
 )
 
 var refusals = []refusal{
-	// "paimon" is no table's type, but comes along with the options of a Flink catalog.
-	refuse("type", "table|materialized-table|paimon", true, useJava),
+	refuse("type", strings.Join(spec.TableTypes, "|"), true, useJava),
 	refuse("data-evolution.enabled chain-table.enabled pk-clustering-override", "false", true, useJava),
 	refuse("blob-field blob-descriptor-field blob.stored-descriptor-fields blob-view-field", "", true, useJava),
 	refuse("vector-field vector.file.format", "", true, useJava),

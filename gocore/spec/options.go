@@ -12,6 +12,10 @@ import (
 	"github.com/paimon-go/paimon_go/gocore/fault"
 )
 
+// TableTypes are the values of the option type under which snapshots account for a table's files. "paimon" is no
+// table's type, but comes along with the options of a Flink catalog.
+var TableTypes = []string{"table", "materialized-table", "paimon"}
+
 // Options are settings under Java's keys.
 type Options map[string]string
 
@@ -25,7 +29,8 @@ func (o Options) With(overrides map[string]string) Options {
 
 // ProducesChangelog reports whether the table has a changelog-producer.
 func (o Options) ProducesChangelog() bool {
-	return !strings.EqualFold(o.Reader().String("changelog-producer", "none"), "none")
+	// An unknown value counts as none, under which expiry keeps the most.
+	return o.Reader().Choice("changelog-producer", "none", "input", "full-compaction", "lookup") != "none"
 }
 
 // DefaultPartitionName is what stands for a null or blank value in the name of a partition.
@@ -132,10 +137,11 @@ func (r *OptionReader) Duration(key string, fallback time.Duration) time.Duratio
 
 // Size returns an option such as "128 mb", in bytes.
 func (r *OptionReader) Size(key string, fallback int64) int64 {
-	return read(r, key, fallback, "a size such as 64 kb or 128 mb", func(text string) (int64, bool) {
-		return parseQuantity(text, sizeUnits)
-	})
+	return read(r, key, fallback, "a size such as 64 kb or 128 mb", ParseSize)
 }
+
+// ParseSize reads a whole number and a unit, by default bytes.
+func ParseSize(text string) (int64, bool) { return parseQuantity(text, sizeUnits) }
 
 // ParseDuration reads a whole number and a unit, by default milliseconds. One of more than 292 years
 // becomes the longest that Go has.

@@ -20,6 +20,7 @@ import (
 	smithyhttp "github.com/aws/smithy-go/transport/http"
 
 	"github.com/paimon-go/paimon_go/gocore/fault"
+	"github.com/paimon-go/paimon_go/gocore/parallel"
 )
 
 const (
@@ -92,10 +93,8 @@ func (s *s3FS) do(ctx context.Context, action, path string, call func(*request) 
 // nap doubles with each attempt, and varies so that clients that failed together do not return together.
 func (s *s3FS) nap(ctx context.Context, attempt int) {
 	longest := min(s.firstNap<<min(attempt-1, 10), max(longestNap, s.firstNap))
-	select {
-	case <-ctx.Done():
-	case <-time.After(longest/2 + rand.N(longest/2)):
-	}
+	// If ctx ends, the next attempt says so.
+	_ = parallel.Sleep(ctx, longest/2+rand.N(longest/2))
 }
 
 var regionName = regexp.MustCompile(`^[a-z0-9-]{1,32}$`)

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"maps"
 	"net/url"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,6 +12,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/s3/types"
 
 	"github.com/paimon-go/paimon_go/gocore/fault"
+	"github.com/paimon-go/paimon_go/gocore/spec"
 )
 
 // s3Settings are the parsed options. Equal settings share their connections.
@@ -85,33 +85,39 @@ func (p *optionParser) flag(name string, fallback bool) bool {
 	return value == "true"
 }
 
-var (
-	quantity  = regexp.MustCompile(`^(\d{1,10}) ?([a-z]*)$`)
-	noUnit    = map[string]int{"": 1}
-	sizeUnits = map[string]int{
-		"": 1, "b": 1, "k": 1 << 10, "kb": 1 << 10, "m": 1 << 20, "mb": 1 << 20, "g": 1 << 30, "gb": 1 << 30,
-	}
-	millisUnits = map[string]int{"": 1, "ms": 1, "s": 1000, "m": 60_000, "min": 60_000, "h": 3_600_000}
-)
-
-// number reads a count of units, from least up to 2^30.
-func (p *optionParser) number(name string, units map[string]int, least, fallback int, wanted string) int {
-	key, value := p.find(name)
+// bounded reads an option whose value must lie from least to most.
+func bounded[T ~int64](
+	p *optionParser, name string, parse func(string) (T, bool), least, most, fallback T, wanted string,
+) T {
+	key, text := p.find(name)
 	if key == "" {
 		return fallback
 	}
-	if parts := quantity.FindStringSubmatch(strings.ToLower(value)); parts != nil && units[parts[2]] > 0 {
-		if count, _ := strconv.Atoi(parts[1]); count <= 1<<30/units[parts[2]] && count*units[parts[2]] >= least {
-			return count * units[parts[2]]
-		}
+	if value, ok := parse(text); ok && least <= value && value <= most {
+		return value
 	}
 	p.refuse(key, wanted)
 	return fallback
 }
 
+// largest bounds every count, size in bytes and duration in milliseconds.
+const largest = 1 << 30
+
+func (p *optionParser) count(name string, least, fallback int64, wanted string) int {
+	parse := func(text string) (int64, bool) {
+		n, err := strconv.ParseInt(text, 10, 64)
+		return n, err == nil
+	}
+	return int(bounded(p, name, parse, least, largest, fallback, wanted))
+}
+
+func (p *optionParser) size(name string, least, fallback int64, wanted string) int {
+	return int(bounded(p, name, spec.ParseSize, least, largest, fallback, wanted))
+}
+
 func (p *optionParser) duration(name string, fallback time.Duration) time.Duration {
-	millis := p.number(name, millisUnits, 1, int(fallback.Milliseconds()), "a duration such as 500ms or 30s")
-	return time.Duration(millis) * time.Millisecond
+	return bounded(p, name, spec.ParseDuration, time.Millisecond, largest*time.Millisecond, fallback,
+		"a duration such as 500ms or 30s")
 }
 
 func (p *optionParser) settings() (s3Settings, error) {
@@ -126,13 +132,13 @@ func (p *optionParser) settings() (s3Settings, error) {
 		anonymous:      p.flag("anonymous", anonymous),
 		encryption:     p.encryption(),
 		encryptionKey:  p.text("encryption.key", "server-side-encryption.key"),
-		connections:    p.number("connection.maximum", noUnit, 1, 64, "a whole number above 0"),
-		attempts:       1 + p.number("retry.limit", noUnit, 0, 7, "a whole number"),
+		connections:    p.count("connection.maximum", 1, 64, "a whole number above 0"),
+		attempts:       1 + p.count("retry.limit", 0, 7, "a whole number"),
 		firstNap:       p.duration("retry.interval", 50*time.Millisecond),
 		connectTimeout: p.duration("connection.establish.timeout", 5*time.Second),
 		silence:        p.duration("connection.timeout", 30*time.Second),
-		readAhead:      p.number("readahead.range", sizeUnits, 1<<10, 2<<20, "a size from 1K to 1G"),
-		partSize:       p.number("multipart.size", sizeUnits, 5<<20, 16<<20, "a size from 5M to 1G"),
+		readAhead:      p.size("readahead.range", 1<<10, 2<<20, "a size from 1K to 1G"),
+		partSize:       p.size("multipart.size", 5<<20, 16<<20, "a size from 5M to 1G"),
 	}
 	if s.pathStyleSet = p.text("path.style.access") != ""; s.pathStyleSet {
 		s.pathStyle = p.flag("path.style.access", false)

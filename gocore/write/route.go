@@ -3,7 +3,6 @@ package write
 import (
 	"bytes"
 	"context"
-	"encoding/binary"
 	"errors"
 	"maps"
 
@@ -139,7 +138,7 @@ func (w *writer) partitionsOf(ctx context.Context, batch *column.Batch) (stretch
 	columns, first := w.columnsOf(batch.Columns, w.schema.PartitionFields()), len(w.partitions)
 	var key, previous []byte
 	for row := 0; row < batch.Rows && (row == 0 || len(columns) > 0); row++ {
-		if key = appendKey(key[:0], columns, row); row > 0 && bytes.Equal(key, previous) {
+		if key = column.AppendIdentity(key[:0], columns, row); row > 0 && bytes.Equal(key, previous) {
 			continue
 		}
 		p := w.byKey[string(key)]
@@ -155,22 +154,6 @@ func (w *writer) partitionsOf(ctx context.Context, batch *column.Batch) (stretch
 		stretches, key, previous = append(stretches, stretch{p, batch.Rows}), previous, key
 	}
 	return stretches, w.startNew(ctx, first)
-}
-
-// appendKey adds bytes that are the same for two rows only if their values are.
-func appendKey(key []byte, columns []*column.Vector, row int) []byte {
-	for _, v := range columns {
-		switch width := v.Type.Width(); {
-		case v.IsNull(row):
-			key = append(key, 0)
-		case width > 0:
-			key = append(append(key, 1), v.Data[row*width:][:width]...)
-		default:
-			value := v.Bytes(row)
-			key = append(binary.AppendUvarint(key, uint64(len(value)+1)), value...)
-		}
-	}
-	return key
 }
 
 func (w *writer) newPartition(values []types.Value) (*partition, error) {

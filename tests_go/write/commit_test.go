@@ -311,6 +311,17 @@ func TestAnUnknownIndexIsRefusedByName(t *testing.T) {
 	require.Equal(t, before, filesOf(t, plain))
 }
 
+func TestTheTypeOfAFlinkCatalogIsHarmless(t *testing.T) {
+	fromFlink, _ := wrapped(t, keyed(t, oneBucket), spec.Options{"type": "paimon"})
+	mustPut(t, fromFlink, pair(1, "a"))
+	require.Equal(t, []row{pair(1, "a")}, rowsOf(t, fromFlink))
+	requireSound(t, fromFlink, true)
+
+	other, _ := wrapped(t, fromFlink, spec.Options{"type": "object-table"})
+	_, err := put(other, pair(2, "b"))
+	require.ErrorIs(t, err, fault.Unsupported)
+}
+
 func TestAResultCountsFilesAndRows(t *testing.T) {
 	plain := keyed(t, oneBucket)
 	first := mustPut(t, plain, pair(1, "a"), pair(2, "a"))
