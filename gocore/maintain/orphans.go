@@ -133,6 +133,8 @@ var (
 	bucketName  = regexp.MustCompile(`^` + meta.BucketPrefix + `(\d+|postpone)$`)
 	metadataDir = regexp.MustCompile(`^(/branch/branch-[^/]+)?/(schema|snapshot|changelog|tag|consumer)$`)
 	branchDir   = regexp.MustCompile(`^/branch(/branch-[^/]+)?$`)
+	// entropyDirs are the directories that the strategy entropy-inject puts between a bucket and a file.
+	entropyDirs = regexp.MustCompile(`(/[01]{4}){3}/[01]{8}$|(/[01]{4}){1,3}$`)
 	uuidInName  = regexp.MustCompile(`[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}`)
 )
 
@@ -145,8 +147,12 @@ func (b *branch) isDataDir(name string, depth int) bool {
 	return depth == len(keys) && bucketName.MatchString(name)
 }
 
-// dataDepth returns how many levels of partition and bucket lead to dir, or 0 if it is neither.
+// dataDepth returns how many levels of partition and bucket lead to dir, or 0 if it is neither. A directory of
+// entropy counts as its bucket.
 func (p *places) dataDepth(dir string) int {
+	if above := entropyDirs.ReplaceAllString(dir, ""); bucketName.MatchString(path.Base(above)) {
+		dir = above
+	}
 	for _, top := range p.dataDirs {
 		below, ok := strings.CutPrefix(dir, top+"/")
 		names := strings.Split(below, "/")

@@ -175,6 +175,25 @@ func TestExternalOrphansGoOnlyWhenAskedAndOneFileHasManySpellings(t *testing.T) 
 	f.requireWhole()
 }
 
+func TestOrphansAreFoundUnderInjectedEntropy(t *testing.T) {
+	external := t.TempDir()
+	f := create(t, "data-file.external-paths", "file://"+external, "data-file.external-paths.strategy", "entropy-inject")
+	bucket, live := external+"/p=a/bucket-0", describeFile("a")
+	stray := bucket + "/0101/1111/0000/10101010/data-stray.parquet"
+	live.File.ExternalPath = "file:" + bucket + "/0101/1111/0000/10101010/" + live.File.Name
+	for _, path := range []string{
+		f.pathOf(live), stray, bucket + "/2024/data-kept.parquet", external + "/p=a/0101/data-kept.parquet",
+	} {
+		f.write(path, []byte("data"))
+	}
+	f.commit(live)
+	options := everyOrphan
+	options.ExternalPaths = true
+	require.Equal(t, []maintain.File{{Path: stray, Kind: maintain.Data, Size: 4}},
+		must(maintain.RemoveOrphanFiles(f.ctx, f.Store, options)).Files)
+	f.requireWhole()
+}
+
 func TestAFailedListingSparesItsDirectory(t *testing.T) {
 	f := create(t).overwrite(1)
 	spared, taken := f.pathOf(f.newFile("a")), f.pathOf(f.newFile("b"))
