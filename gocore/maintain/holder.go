@@ -121,11 +121,14 @@ func (h *holder) path() string { return h.branch.NamedPath(h.family, h.name) }
 func (h *holder) file() File { return File{Path: h.path(), Kind: Kind(h.family), Size: h.size} }
 
 // String names the holder for a message, such as "tag nightly of branch dev".
-func (h *holder) String() string {
-	if h.branch.Branch == meta.MainBranch {
-		return fmt.Sprintf("%s %s", h.family, h.name)
+func (h *holder) String() string { return h.branch.qualify(fmt.Sprintf("%s %s", h.family, h.name)) }
+
+// qualify adds the branch to the name of something on it, unless that is the main one.
+func (b *branch) qualify(name string) string {
+	if b.Branch == meta.MainBranch {
+		return name
 	}
-	return fmt.Sprintf("%s %s of branch %s", h.family, h.name, h.branch.Branch)
+	return name + " of branch " + b.Branch
 }
 
 // read returns what the holder's file holds now.

@@ -1,7 +1,6 @@
 package maintain
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -20,7 +19,8 @@ type Problem struct {
 	// Kind is "missing", "wrong-size" or "damaged".
 	Kind   string `json:"kind"`
 	Detail string `json:"detail"`
-	// NeededBy names the holders, such as "snapshot 7" or "tag nightly of branch dev".
+	// NeededBy names the holders, such as "snapshot 7" or "tag nightly of branch dev". More than ten in a row are
+	// named as "snapshots 7 to 90". Problems may share the slice.
 	NeededBy []string `json:"needed_by"`
 }
 
@@ -38,12 +38,12 @@ type Verification struct {
 // key order. Damage is a Problem; an error means that the check could not be made.
 func Verify(ctx context.Context, store *meta.Store, deep bool) (*Verification, error) {
 	v := &verifier{deep: deep, files: map[fileKey]*wanted{}, findings: map[string]*finding{}, broken: map[*holder]bool{}}
-	holders, err := v.listHolders(ctx, store)
-	if err == nil {
-		err = v.walk(ctx, holders)
+	var err error
+	if v.holders, err = v.listHolders(ctx, store); err == nil {
+		err = v.walk(ctx)
 	}
 	if err == nil {
-		err = v.checkFiles(ctx, store, holders)
+		err = v.checkFiles(ctx, store)
 	}
 	if err != nil {
 		return nil, err
@@ -55,6 +55,7 @@ func Verify(ctx context.Context, store *meta.Store, deep bool) (*Verification, e
 type verifier struct {
 	deep     bool
 	result   Verification
+	holders  []*holder
 	files    map[fileKey]*wanted
 	findings map[string]*finding
 	// broken holders have a manifest that cannot be read, so which data files they need is not known.
@@ -62,7 +63,7 @@ type verifier struct {
 	schemas map[schemaKey]error
 }
 
-// wanted is a file, and the runs of holders that need it: from each even position of runs to the next.
+// wanted is a file, and the holders that need it.
 type wanted struct {
 	*need
 	runs []int
@@ -70,8 +71,17 @@ type wanted struct {
 
 type finding struct {
 	Problem
-	holders []*holder
+	needers
 }
+
+// needers is some of a verifier's holders: those from each even position of runs to the next, less any that may do
+// without a file of this kind. A list of them for each file would not fit in memory once a directory is lost.
+type needers struct {
+	runs []int
+	kind Kind
+}
+
+func only(index int) needers { return needers{runs: []int{index, index + 1}} }
 
 type schemaKey struct {
 	branch *branch
@@ -79,7 +89,7 @@ type schemaKey struct {
 }
 
 // note records that a file is missing or damaged, or returns the error if it says neither.
-func (v *verifier) note(path string, cause error, holders ...*holder) error {
+func (v *verifier) note(path string, cause error, holders needers) error {
 	switch {
 	case cause == nil:
 	case errors.Is(cause, fault.NotFound):
@@ -92,16 +102,24 @@ func (v *verifier) note(path string, cause error, holders ...*holder) error {
 	return nil
 }
 
-func (v *verifier) add(p Problem, holders []*holder) {
-	if v.findings[p.Path] == nil {
-		v.findings[p.Path] = &finding{Problem: p}
+func (v *verifier) add(p Problem, holders needers) {
+	f := v.findings[p.Path]
+	if f == nil {
+		f = &finding{Problem: p, needers: needers{kind: holders.kind}}
+		v.findings[p.Path] = f
 	}
-	v.findings[p.Path].holders = append(v.findings[p.Path].holders, holders...)
+	for run := range slices.Chunk(holders.runs, 2) {
+		if last := len(f.runs) - 1; last > 0 && f.runs[last] == run[0] {
+			f.runs[last] = run[1]
+		} else {
+			f.runs = append(f.runs, run...)
+		}
+	}
 }
 
 // noteOfBranch is note for a file that a branch needs as a whole.
 func (v *verifier) noteOfBranch(store *meta.Store, path string, cause error) error {
-	if err := v.note(path, cause); err != nil || cause == nil {
+	if err := v.note(path, cause, needers{}); err != nil || cause == nil {
 		return err
 	}
 	v.findings[path].NeededBy = []string{"branch " + store.Branch}
@@ -151,9 +169,9 @@ func (v *verifier) listBranch(ctx context.Context, store *meta.Store) ([]*holder
 }
 
 // walk reads all metadata, and gathers who needs which file.
-func (v *verifier) walk(ctx context.Context, holders []*holder) error {
+func (v *verifier) walk(ctx context.Context) error {
 	v.schemas = map[schemaKey]error{}
-	return walker{keepEntries: v.deep, stage: "reading metadata"}.walk(ctx, holders, func(visit *visit) error {
+	return walker{keepEntries: v.deep, stage: "reading metadata"}.walk(ctx, v.holders, func(visit *visit) error {
 		h := visit.holder
 		for _, file := range visit.gained {
 			if v.files[file.key()] == nil {
@@ -166,23 +184,24 @@ func (v *verifier) walk(ctx context.Context, holders []*holder) error {
 		}
 		for _, d := range visit.damage {
 			v.broken[h] = true
-			if err := v.note(d.path, d.err, h); err != nil {
+			if err := v.note(d.path, d.err, only(visit.index)); err != nil {
 				return err
 			}
 		}
-		return v.checkSchemas(ctx, h)
+		return v.checkSchemas(ctx, visit.index)
 	})
 }
 
 // checkSchemas checks a holder's schema and all before it, under which its files may have been written.
-func (v *verifier) checkSchemas(ctx context.Context, h *holder) error {
+func (v *verifier) checkSchemas(ctx context.Context, index int) error {
+	h := v.holders[index]
 	for id := int64(0); h.err == nil && id <= h.snapshot.SchemaID; id++ {
 		cause, ok := v.schemas[schemaKey{h.branch, id}]
 		if !ok {
 			_, cause = h.branch.Schema(ctx, id)
 			v.schemas[schemaKey{h.branch, id}] = cause
 		}
-		if err := v.note(h.branch.Path(meta.Schemas, id), cause, h); err != nil {
+		if err := v.note(h.branch.Path(meta.Schemas, id), cause, only(index)); err != nil {
 			return err
 		}
 		if cause != nil && id > h.branch.schema.ID {
@@ -192,7 +211,7 @@ func (v *verifier) checkSchemas(ctx context.Context, h *holder) error {
 	return nil
 }
 
-func (v *verifier) checkFiles(ctx context.Context, store *meta.Store, holders []*holder) error {
+func (v *verifier) checkFiles(ctx context.Context, store *meta.Store) error {
 	wanted := slices.Collect(maps.Values(v.files))
 	needs := make([]*need, len(wanted))
 	for i, w := range wanted {
@@ -208,7 +227,7 @@ func (v *verifier) checkFiles(ctx context.Context, store *meta.Store, holders []
 		checker, meter := new(contentChecker), progress.Start(ctx, "decoding files", int64(len(files)))
 		err = parallel.ForEach(ctx, len(files), parallel.CPUs(), func(ctx context.Context, i int) error {
 			if files[i].Path != "" && files[i].Size == needs[i].size {
-				causes[i] = checker.check(ctx, holders[wanted[i].runs[0]].branch, needs[i], files[i])
+				causes[i] = checker.check(ctx, v.holders[wanted[i].runs[0]].branch, needs[i], files[i])
 			}
 			meter.Add(1)
 			return nil
@@ -216,49 +235,17 @@ func (v *verifier) checkFiles(ctx context.Context, store *meta.Store, holders []
 	}
 	for i := 0; i < len(files) && err == nil; i++ {
 		file, w := files[i], wanted[i]
+		holders := needers{w.runs, w.kind}
 		v.result.Files, v.result.Bytes = v.result.Files+1, v.result.Bytes+file.Size
 		switch {
 		case file.Path == "":
-			err = v.note(w.path(), fault.NotFound, v.holdersOf(w, holders)...)
+			err = v.note(w.path(), fault.NotFound, holders)
 		case w.size != 0 && file.Size != w.size:
 			detail := fmt.Sprintf("it has %d bytes, but %d are recorded", file.Size, w.size)
-			v.add(Problem{Path: file.Path, Kind: "wrong-size", Detail: detail}, v.holdersOf(w, holders))
+			v.add(Problem{Path: file.Path, Kind: "wrong-size", Detail: detail}, holders)
 		case causes[i] != nil:
-			err = v.note(file.Path, causes[i], v.holdersOf(w, holders)...)
+			err = v.note(file.Path, causes[i], holders)
 		}
 	}
 	return err
-}
-
-func (v *verifier) holdersOf(w *wanted, all []*holder) (holders []*holder) {
-	for run := range slices.Chunk(w.runs, 2) {
-		holders = append(holders, all[run[0]:run[1]]...)
-	}
-	return slices.DeleteFunc(holders, func(h *holder) bool {
-		return v.broken[h] && (w.kind == Data || w.kind == Sidecar) || h.forked && w.kind == ChangelogData
-	})
-}
-
-// problems leaves out what is only missing because another client has removed its holders meanwhile.
-func (v *verifier) problems(ctx context.Context) ([]Problem, error) {
-	problems, vanished := []Problem{}, map[*holder]bool{}
-	for _, f := range v.findings {
-		named := map[*holder]bool{}
-		for _, h := range f.holders {
-			if _, asked := vanished[h]; !asked {
-				var err error
-				if vanished[h], err = h.vanished(ctx); err != nil {
-					return nil, err
-				}
-			}
-			if !vanished[h] && !named[h] {
-				named[h], f.NeededBy = true, append(f.NeededBy, h.String())
-			}
-		}
-		if len(f.NeededBy) > 0 {
-			problems = append(problems, f.Problem)
-		}
-	}
-	slices.SortFunc(problems, func(a, b Problem) int { return cmp.Compare(a.Path, b.Path) })
-	return problems, nil
 }

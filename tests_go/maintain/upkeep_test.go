@@ -236,6 +236,20 @@ func TestVerifyNamesTheFileAndWhoNeedsIt(t *testing.T) {
 	require.Equal(t, []string{"snapshot 4"}, problems[2].NeededBy)
 }
 
+func TestVerifyNamesManySnapshotsAsARange(t *testing.T) {
+	f := create(t).overwrite(1)
+	missing := f.pathOf(f.live()[0])
+	for range 11 {
+		f.commit(f.newFile("a"))
+	}
+	f.overwrite(1).restore(must(f.Snapshot(f.ctx, 1)))
+	f.tag("t", 5)
+	require.NoError(t, os.Remove(missing))
+	problems := must(maintain.Verify(f.ctx, f.Store, false)).Problems
+	require.Len(t, problems, 1)
+	require.Equal(t, []string{"snapshots 1 to 12", "snapshot 14", "tag t"}, problems[0].NeededBy)
+}
+
 func TestVerifyMissesNoFileOfJavasTables(t *testing.T) {
 	for _, name := range []string{"expire_branch", "expire_data_directory", "expire_statistics_and_rollback"} {
 		f := fromCase(t, name)
