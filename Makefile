@@ -42,8 +42,9 @@ test-py: lib $(VENV)/.installed-dev
 test-s3: lib $(VENV)/.installed-dev $(WEED) ## Run the S3 tests against SeaweedFS instead of moto
 	PAIMON_GO_WEED=$(WEED) $(BIN)/python -m pytest tests_py/test_s3.py
 
-lint: $(GOLANGCI) $(VENV)/.installed-dev ## Run golangci-lint, ruff, mypy and stubtest
+lint: $(GOLANGCI) $(VENV)/.installed-dev ## Run golangci-lint, go mod tidy, ruff, mypy and stubtest
 	$(GOLANGCI) run
+	go mod tidy -diff
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
