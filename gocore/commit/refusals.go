@@ -16,7 +16,7 @@ var promises = []struct {
 	option   string
 	harmless []string
 }{
-	{"type", []string{"table", "materialized-table"}},
+	{"type", spec.TableTypes},
 	{"changelog-producer", []string{"none", "input"}},
 	{"manifest.format", []string{"avro"}},
 	{"metadata.iceberg.storage", []string{"disabled"}},
@@ -49,7 +49,9 @@ func checkWritable(schema *spec.Schema, dynamic spec.Options) error {
 			return err
 		}
 	}
-	if key := firstDifference(schema.Options, schema.Options.With(dynamic), "bucket", deletionVectors); key != "" {
+	// What a write or a compaction merges is stored for good, so it must be what every other reader would see.
+	fixed := append(dynamic.MergeRules(), "bucket", deletionVectors)
+	if key := firstDifference(schema.Options, schema.Options.With(dynamic), fixed...); key != "" {
 		return fault.InvalidArgument.Errorf(
 			"the option %s cannot differ from the stored one when writing; leave it out, or alter the table", key)
 	}
@@ -94,7 +96,8 @@ const deletionVectors = "deletion-vectors.enabled"
 // firstDifference returns an immutable option, or one of some others, that differs between a and b.
 func firstDifference(a, b spec.Options, others ...string) string {
 	for _, key := range slices.Concat(spec.ImmutableOptions, others) {
-		if a[key] != b[key] {
+		// The types that checkPromises lets through are all written alike.
+		if a[key] != b[key] && key != "type" {
 			return key
 		}
 	}

@@ -175,6 +175,25 @@ func TestExternalOrphansGoOnlyWhenAskedAndOneFileHasManySpellings(t *testing.T) 
 	f.requireWhole()
 }
 
+func TestOrphansAreFoundUnderInjectedEntropy(t *testing.T) {
+	external := t.TempDir()
+	f := create(t, "data-file.external-paths", "file://"+external, "data-file.external-paths.strategy", "entropy-inject")
+	bucket, live := external+"/p=a/bucket-0", describeFile("a")
+	stray := bucket + "/0101/1111/0000/10101010/data-stray.parquet"
+	live.File.ExternalPath = "file:" + bucket + "/0101/1111/0000/10101010/" + live.File.Name
+	for _, path := range []string{
+		f.pathOf(live), stray, bucket + "/2024/data-kept.parquet", external + "/p=a/0101/data-kept.parquet",
+	} {
+		f.write(path, []byte("data"))
+	}
+	f.commit(live)
+	options := everyOrphan
+	options.ExternalPaths = true
+	require.Equal(t, []maintain.File{{Path: stray, Kind: maintain.Data, Size: 4}},
+		must(maintain.RemoveOrphanFiles(f.ctx, f.Store, options)).Files)
+	f.requireWhole()
+}
+
 func TestAFailedListingSparesItsDirectory(t *testing.T) {
 	f := create(t).overwrite(1)
 	spared, taken := f.pathOf(f.newFile("a")), f.pathOf(f.newFile("b"))
@@ -215,6 +234,20 @@ func TestVerifyNamesTheFileAndWhoNeedsIt(t *testing.T) {
 		Path: short, Kind: "wrong-size", Detail: "it has 2 bytes, but 4 are recorded", NeededBy: []string{"snapshot 5"},
 	}, problems[1])
 	require.Equal(t, []string{"snapshot 4"}, problems[2].NeededBy)
+}
+
+func TestVerifyNamesManySnapshotsAsARange(t *testing.T) {
+	f := create(t).overwrite(1)
+	missing := f.pathOf(f.live()[0])
+	for range 11 {
+		f.commit(f.newFile("a"))
+	}
+	f.overwrite(1).restore(must(f.Snapshot(f.ctx, 1)))
+	f.tag("t", 5)
+	require.NoError(t, os.Remove(missing))
+	problems := must(maintain.Verify(f.ctx, f.Store, false)).Problems
+	require.Len(t, problems, 1)
+	require.Equal(t, []string{"snapshots 1 to 12", "snapshot 14", "tag t"}, problems[0].NeededBy)
 }
 
 func TestVerifyMissesNoFileOfJavasTables(t *testing.T) {
