@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -147,8 +148,16 @@ def _partitioned(catalog: paimon_go.Catalog, name: str, scale: float) -> Ints:
 def _backlog(catalog: paimon_go.Catalog, name: str, scale: float) -> Ints:
     rows = pa.table({"part": [0, 1], "customer": [1, 2]})
     table = catalog.create_table(name, rows.schema, partition_keys=["part"], options={"write-only": "true"})
+    # A commit lists the snapshots, so the old ones wait elsewhere until all are made.
+    snapshots = Path(table.location, "snapshot")
+    aside = snapshots.with_name("aside")
+    aside.mkdir()
     for _ in range(int(5_000 * scale)):
-        table.overwrite(rows)
+        if (old := snapshots / f"snapshot-{(table.overwrite(rows) or 0) - 2}").exists():
+            old.rename(aside / old.name)
+    for old in aside.iterdir():
+        old.rename(snapshots / old.name)
+    aside.rmdir()
     return np.zeros(int(5_000 * scale) - 1, np.int64)
 
 
