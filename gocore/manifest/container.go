@@ -21,7 +21,8 @@ const batchRows = 1024
 func decode[T any](l *layout, data []byte, convert func(*fields, *T) error) ([]T, error) {
 	rows := l.scratch.Get().(*column.Vector)
 	defer l.scratch.Put(rows)
-	var all []T
+	// An entry is hundreds of bytes, so they are moved once, when their number is known.
+	var batches [][]T
 	var row fields
 	err := readAll(data, rows, func() error {
 		if err := l.checkVersion(rows); err != nil {
@@ -33,11 +34,11 @@ func decode[T any](l *layout, data []byte, convert func(*fields, *T) error) ([]T
 		if err := checkRequired(rows); err != nil {
 			return err
 		}
-		first := len(all)
-		all = slices.Grow(all, rows.Len)[:first+rows.Len]
-		for i := range rows.Len {
+		batch := make([]T, rows.Len)
+		batches = append(batches, batch)
+		for i := range batch {
 			row = fields{columns: rows.Children[1:], row: i}
-			if err := convert(&row, &all[first+i]); err != nil {
+			if err := convert(&row, &batch[i]); err != nil {
 				return err
 			}
 		}
@@ -46,7 +47,10 @@ func decode[T any](l *layout, data []byte, convert func(*fields, *T) error) ([]T
 	if err != nil {
 		return nil, l.explain(data, err)
 	}
-	return all, nil
+	if len(batches) == 1 {
+		return batches[0], nil
+	}
+	return slices.Concat(batches...), nil
 }
 
 // explain blames a failure on an unknown version if there is one, since its fields may be of other types.

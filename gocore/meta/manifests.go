@@ -153,13 +153,18 @@ func (s *Store) LiveFiles(
 	}
 	var live []manifest.Entry
 	err = s.visitManifests(ctx, metas, additions, func(_ manifest.Meta, added []manifest.Entry) {
+		var kept []*manifest.Entry
 		for i := range added {
 			entry := &added[i]
 			if identity := entry.Identity(); deletions[identity] > 0 {
 				deletions[identity]--
 			} else if keep == nil || keep(entry) {
-				live = append(live, *entry)
+				kept = append(kept, entry)
 			}
+		}
+		live = slices.Grow(live, len(kept))
+		for _, entry := range kept {
+			live = append(live, *entry)
 		}
 	})
 	if err != nil {
