@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/binary"
 	"iter"
-	"maps"
 	"math"
 	"slices"
 
@@ -26,7 +25,7 @@ type hashIndex struct {
 	loaded  []manifest.IndexEntry
 	buckets []indexedBucket
 	// bucketOf has every hash that was assigned, and some that are only stored: all of them once it is whole.
-	bucketOf map[int32]int32
+	bucketOf hashTable
 	whole    bool
 	searches int
 	// open is the first bucket that may have room.
@@ -102,7 +101,7 @@ func (x *hashIndex) bucket(number int) *indexedBucket {
 }
 
 // search adds to bucketOf whichever of some hashes are stored. Looking through the files for a few of them costs a
-// small part of putting every stored one in the map, so that waits until the write has proved large.
+// small part of putting every stored one in the table, so that waits until the write has proved large.
 func (x *hashIndex) search(hashes []int32) {
 	const mostSearches, mostHashes = 8, 1 << 13
 	x.searches++
@@ -111,20 +110,20 @@ func (x *hashIndex) search(hashes []int32) {
 	for i := 0; x.whole && i < len(x.buckets); i++ {
 		keys += x.buckets[i].keys()
 	}
-	if x.whole || x.bucketOf == nil {
-		known := x.bucketOf
-		x.bucketOf = make(map[int32]int32, keys)
-		maps.Copy(x.bucketOf, known)
-	}
+	x.bucketOf.reserve(int(keys))
 	var wanted [1 << 16]bool
 	for _, hash := range hashes {
 		wanted[uint16(hash)] = true
 	}
 	for number, b := range x.buckets {
-		for hash := range hashesIn(b.stored) {
-			if x.whole || wanted[uint16(hash)] {
-				x.bucketOf[hash] = int32(number)
+		for some := range slices.Chunk(b.stored, warmHashes*hashSize) {
+			found := make([]int32, 0, warmHashes)
+			for hash := range hashesIn(some) {
+				if x.whole || wanted[uint16(hash)] {
+					found = append(found, hash)
+				}
 			}
+			x.bucketOf.putAll(found, int32(number))
 		}
 	}
 }
@@ -136,7 +135,10 @@ func (x *hashIndex) assign(hashes []int32) error {
 		x.search(hashes)
 	}
 	for i, hash := range hashes {
-		number, known := x.bucketOf[hash]
+		if i%warmHashes == 0 {
+			x.bucketOf.warm(hashes[i:min(i+warmHashes, len(hashes))])
+		}
+		number, known := x.bucketOf.get(hash)
 		if !known {
 			for x.bucket(x.open).keys() >= x.keysPerBucket {
 				x.open++
@@ -149,7 +151,8 @@ func (x *hashIndex) assign(hashes []int32) error {
 					"a partition would need more than %d buckets; raise dynamic-bucket.target-row-num", mostDynamicBuckets)
 			}
 			b := &x.buckets[number]
-			b.added, x.bucketOf[hash] = binary.BigEndian.AppendUint32(b.added, uint32(hash)), number
+			b.added = binary.BigEndian.AppendUint32(b.added, uint32(hash))
+			x.bucketOf.put(hash, number)
 		}
 		hashes[i] = number
 	}

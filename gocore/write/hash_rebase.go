@@ -52,7 +52,7 @@ func (x *hashIndex) rebase(later *hashIndex) (outdated []string, ok bool) {
 			return nil, false
 		}
 		for hash := range hashesIn(gained) {
-			if ours, known := x.bucketOf[hash]; known && int(ours) != number {
+			if ours, known := x.bucketOf.get(hash); known && int(ours) != number {
 				return nil, false
 			} else if known {
 				shared[hash] = true
