@@ -38,7 +38,7 @@ test-go:
 	GODEBUG=cpu.avx2=off go test -count=1 ./tests_go/column
 
 test-py: lib $(VENV)/.installed-dev
-	$(BIN)/python -m pytest
+	$(BIN)/python -m pytest --numprocesses 2 --dist loadfile
 
 test-s3: lib $(VENV)/.installed-dev $(WEED) ## Run the S3 tests against SeaweedFS instead of moto
 	PAIMON_GO_WEED=$(WEED) $(BIN)/python -m pytest tests_py/test_s3.py

@@ -73,7 +73,7 @@ def test_times_follow_the_zone_of_the_call(orders, older_than, millis):
         orders.scan(timestamp=older_than)
 
 
-@pytest.mark.parametrize("millis", [10**14 - 1, 2**62, 2**63 - 1])
+@pytest.mark.parametrize("millis", [253_402_300_799_000, 2**62, 2**63 - 1])
 def test_a_far_instant_means_any_age(orders, millis):
     assert orders.expire_snapshots(retain_min=1, older_than_ms=millis) == 5
 
@@ -93,7 +93,7 @@ def test_ages(orders):
         lambda table: table.expire_snapshots(retain_min=1, older_than=7),
         lambda table: table.expire_snapshots(retain_min=1, older_than_ms=1_700_000_000 * 10**6),
         lambda table: table.expire_snapshots(retain_min=1, older_than_ms=1_700_000_000 * 10**9),
-        lambda table: table.expire_changelogs(retain_min=1, older_than_ms=10**14),
+        lambda table: table.expire_changelogs(retain_min=1, older_than_ms=10**15),
         lambda table: table.expire_snapshots(retain_min=1, older_than="03/04/2024"),
         lambda table: table.expire_snapshots(retain_min=1, older_than=dt.timedelta(days=-7)),
         lambda table: table.remove_orphan_files(dt.datetime.now() + dt.timedelta(hours=1), dry_run=False),

@@ -231,6 +231,37 @@ def test_a_rewrite_does_not_lose_a_commit_made_since_its_scan(keyed, read):
     assert rows(table.scan(columns=["id"])) == [(1,), (2,)]
 
 
+def test_a_rewrite_conflicts_only_with_commits_to_what_it_replaces(paimon_catalog):
+    table = paimon_catalog.create_table("db.t", SCHEMA, partition_keys=["p"])
+    table.append([{"id": 1, "p": "a"}])
+    stale = table.scan(filter="p = 'a'")
+    table.append([{"id": 2, "p": "b"}])
+    with pytest.raises(CommitConflict):
+        table.overwrite(stale, "all")
+    for parts in [stale], [stale.to_reader()]:
+        with pytest.raises(InvalidArgument, match="must be all of the data"):
+            table.overwrite(parts, "all")
+    table.overwrite(stale)
+    with pytest.raises(CommitConflict):
+        table.overwrite(stale, {"p": "a"})
+    assert rows(table.scan(columns=["id"])) == [(1,), (2,)]
+
+
+def test_the_diff_of_a_merging_source_makes_no_copy(keyed):
+    source = keyed({"merge-engine": "aggregation", "fields.n.aggregate-function": "sum"})
+    for n in 5, 1:
+        source.upsert([{"id": 1, "n": n}])
+    with pytest.raises(InvalidArgument, match="merge-engine=aggregation rules out"):
+        keyed(name="db.copy").write_changes(source.audit_log(between=(1, 2), mode="diff"))
+
+
+def test_merge_options_that_change_nothing_may_be_given_to_a_writer(paimon_catalog, keyed):
+    assert keyed().copy({"ignore-delete": False}).upsert([{"id": 1}]) == 1
+    log = paimon_catalog.create_table("db.log", SCHEMA).copy({"ignore-delete": True})
+    log.write_changes([{"id": 1, "rowkind": "+I"}, {"id": 2, "rowkind": "-D"}])
+    assert rows(log.scan(columns=["id"])) == [(1,)]
+
+
 def test_an_overwrite_from_the_past_or_from_elsewhere_replaces_later_commits(keyed):
     table, other = keyed(), keyed(name="db.other")
     table.upsert([{"id": 1}])

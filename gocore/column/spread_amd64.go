@@ -4,6 +4,8 @@ import "golang.org/x/sys/cpu"
 
 // lanes has, for each pattern of nulls among the eight 32-bit lanes of a vector, where each lane's value lies before
 // it is spread. A 64-bit value is two lanes.
+//
+//nolint:unused // The assembly reads it.
 var lanes = func() (table [256][8]int32) {
 	for nulls := range table {
 		var next int32

@@ -50,7 +50,12 @@ func checkWritable(schema *spec.Schema, dynamic spec.Options) error {
 		}
 	}
 	// What a write or a compaction merges is stored for good, so it must be what every other reader would see.
-	fixed := append(dynamic.MergeRules(), "bucket", deletionVectors)
+	fixed := []string{"bucket", deletionVectors}
+	for _, key := range dynamic.MergeRules() {
+		if schema.HasPrimaryKey() && (schema.Options[key] != "" || !strings.EqualFold(dynamic[key], "false")) {
+			fixed = append(fixed, key)
+		}
+	}
 	if key := firstDifference(schema.Options, schema.Options.With(dynamic), fixed...); key != "" {
 		return fault.InvalidArgument.Errorf(
 			"the option %s cannot differ from the stored one when writing; leave it out, or alter the table", key)

@@ -131,6 +131,18 @@ func (c *Committer) Latest(ctx context.Context, scope Scope, known *State) (*Sta
 	}
 }
 
+// At returns the state of one snapshot, or for 0 that before the first.
+func (c *Committer) At(ctx context.Context, scope Scope, id int64) (state *State, err error) {
+	state = &State{Partitions: map[binaryrow.Row]*Partition{}, scope: scope}
+	if id == 0 {
+		return state, nil
+	}
+	if state.Snapshot, err = c.store.Snapshot(ctx, id); err != nil {
+		return nil, err
+	}
+	return state, c.load(ctx, state)
+}
+
 func (c *Committer) load(ctx context.Context, s *State) (err error) {
 	if s.manifests, err = c.store.DataManifests(ctx, s.Snapshot); err != nil {
 		return err

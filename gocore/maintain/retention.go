@@ -114,7 +114,7 @@ func (b *branch) policy(ctx context.Context, family meta.Family, arguments Reten
 func (s *Settings) apply(ctx context.Context, arguments Retention, now time.Time) error {
 	olderThan := arguments.OlderThanMillis
 	// From endOfTime on, a value is no clock's reading even in nanoseconds, but a way to say "however young".
-	const earliestLikelyMillis, earliestLikelyMicros, endOfTime = 1e11, 1e14, 1 << 62
+	const earliestLikelyMillis, earliestLikelyMicros, endOfTime = 1e11, 1e15, 1 << 62
 	switch {
 	case olderThan != nil && arguments.OlderThan != nil:
 		return fault.InvalidArgument.Errorf("older_than and older_than_ms say the same thing; give only one")

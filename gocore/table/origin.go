@@ -1,11 +1,13 @@
 package table
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/paimon-go/paimon_go/gocore/audit"
 	"github.com/paimon-go/paimon_go/gocore/fault"
 	"github.com/paimon-go/paimon_go/gocore/merge"
+	"github.com/paimon-go/paimon_go/gocore/spec"
 	"github.com/paimon-go/paimon_go/gocore/write"
 )
 
@@ -18,6 +20,8 @@ type Origin struct {
 	// SkippedOverwrite is the first snapshot of a range whose changes the rows do not show.
 	SkippedOverwrite int64 `json:"skipped_overwrite,omitempty"`
 	Diff             bool  `json:"diff,omitempty"`
+	// ObstacleToDiffs is the option, if any, under which a diff of the range would not give whole rows.
+	ObstacleToDiffs string `json:"obstacle_to_diffs,omitempty"`
 }
 
 // Origin describes the scan for Table.WriteFrom.
@@ -29,31 +33,35 @@ func (s *Scan) Origin() Origin {
 	if skipped := s.SkippedOverwrites(); len(skipped) > 0 {
 		origin.SkippedOverwrite = skipped[0]
 	}
-	origin.Diff = s.pin.Range != nil && s.pin.Range.Mode == audit.Diff
+	if s.pin.Range != nil && s.source != nil {
+		origin.Diff, origin.ObstacleToDiffs = s.pin.Range.Mode == audit.Diff, obstacleToDiffs(s.schema, s.source.Options)
+	}
 	return origin
 }
 
 // guard refuses changes that would make a wrong copy, and keeps a table's own rows from replacing newer ones.
 func (t *Table) guard(ctx context.Context, origin Origin, request *write.Request) error {
 	own := origin.Location == t.store.Root && origin.Branch == t.store.Branch
-	if request.Operation == write.Overwrite && own && request.OnlyAfter == nil {
-		request.OnlyAfter = origin.Latest
+	if request.Operation == write.Overwrite && own {
+		request.ReadAt = origin.Latest
 	}
 	if request.Operation != write.Changes || (!origin.Diff && origin.SkippedOverwrite == 0) {
 		return nil
 	}
 	const startAgain = `start the copy again with copy.overwrite(source.scan(snapshot=<the range's end>), "all")`
 	const skipped = "the range has no rows for the overwrite in snapshot %d, so the copy would differ from its source; %s"
-	obstacle, keyed, err := t.obstacleToDiffs(ctx)
-	switch {
-	case err != nil:
+	schema, err := t.Schema(ctx)
+	if err != nil {
 		return err
+	}
+	obstacle := cmp.Or(origin.ObstacleToDiffs, obstacleToDiffs(schema, t.store.Options(schema)))
+	switch {
 	case origin.Diff && obstacle == "":
 		return nil
 	case origin.Diff:
-		return fault.InvalidArgument.Errorf("a diff's rows must replace the old ones, which in %s they do not, "+
-			"because of %s; %s", t.store, obstacle, startAgain)
-	case keyed && obstacle == "":
+		return fault.InvalidArgument.Errorf("a diff makes a copy only where each change replaces a whole row, "+
+			"which %s rules out; %s", obstacle, startAgain)
+	case schema.HasPrimaryKey() && obstacle == "":
 		return fault.InvalidArgument.Errorf(skipped, origin.SkippedOverwrite, `read it with mode="diff"`)
 	default:
 		return fault.InvalidArgument.Errorf(skipped, origin.SkippedOverwrite, startAgain)
@@ -61,21 +69,20 @@ func (t *Table) guard(ctx context.Context, origin Origin, request *write.Request
 }
 
 // obstacleToDiffs names the option, if any, under which a key's newest change does not simply replace its row.
-func (t *Table) obstacleToDiffs(ctx context.Context) (option string, keyed bool, err error) {
-	schema, err := t.Schema(ctx)
-	if err != nil || !schema.HasPrimaryKey() {
-		return "", false, err
+func obstacleToDiffs(schema *spec.Schema, options spec.Options) string {
+	if !schema.HasPrimaryKey() {
+		return ""
 	}
-	options := t.store.Options(schema)
-	engine, err := merge.NewEngine(schema, options)
-	switch {
+	switch engine, err := merge.NewEngine(schema, options); {
 	case err != nil:
+		return "its merge options"
 	case engine.Name() != merge.Deduplicate:
-		option = "merge-engine=" + engine.Name()
+		return "merge-engine=" + engine.Name()
 	case len(options.Reader().List("sequence.field")) > 0:
-		option = "sequence.field"
+		return "sequence.field"
 	case engine.IgnoresDeletes():
-		option = "ignore-delete"
+		return "ignore-delete"
+	default:
+		return ""
 	}
-	return option, true, err
 }

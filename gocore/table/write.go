@@ -22,7 +22,8 @@ func (t *Table) Write(ctx context.Context, rows array.RecordReader, request writ
 }
 
 // WriteFrom is Write for the rows of a scan. An overwrite with the table's own latest rows is a fault.CommitConflict
-// if it has had a commit since. Changes are refused if they skip an overwrite, or are a diff that would be merged.
+// if what it replaces has changed since.
+// Changes are refused if they skip an overwrite, or are a diff that would be merged.
 func (t *Table) WriteFrom(
 	ctx context.Context, origin Origin, rows array.RecordReader, request write.Request,
 ) (result *write.Result, err error) {

@@ -16,8 +16,7 @@ import (
 // prepare implements commit.Prepare.
 func (w *writer) prepare(ctx context.Context, latest *commit.State) (_ *commit.Change, err error) {
 	if id := w.request.OnlyAfter; id != nil && *id != latest.ID() {
-		return nil, fault.CommitConflict.Errorf("%s has moved from snapshot %d to %d, so nothing was committed; "+
-			"work the rows out again", w.store, *id, latest.ID())
+		return nil, w.overtaken(*id, latest)
 	}
 	if w.state = latest; w.buildsOnTable() {
 		if err := w.catchUp(ctx); err != nil {
@@ -31,12 +30,17 @@ func (w *writer) prepare(ctx context.Context, latest *commit.State) (_ *commit.C
 	}
 	switch {
 	case w.request.Operation == Overwrite && (len(w.partitions) > 0 || w.replaced.All || w.replaced.Where != nil):
-		return w.change, w.replace(latest)
+		return w.change, w.replace(ctx, latest)
 	case w.request.Operation != Overwrite && (len(w.change.Files) > 0 || w.commitsNothing):
 		return w.change, nil
 	default:
 		return nil, nil
 	}
+}
+
+func (w *writer) overtaken(id int64, latest *commit.State) error {
+	return fault.CommitConflict.Errorf("%s has moved from snapshot %d to %d, so nothing was committed; "+
+		"work the rows out again", w.store, id, latest.ID())
 }
 
 func (p *partition) inOrder() []*target {
@@ -76,31 +80,6 @@ func (w *writer) upgrade(t *target) error {
 		t.files[i].File.Level = w.compactor.TopLevel()
 	}
 	return err
-}
-
-// replace makes the change delete all that a state has in the partitions that are overwritten.
-func (w *writer) replace(latest *commit.State) error {
-	var files []manifest.Entry
-	var indexes []manifest.IndexEntry
-	for _, row := range slices.Sorted(maps.Keys(latest.Partitions)) {
-		p := latest.Partitions[row]
-		inside, err := w.scope.Holds(w.schema.PartitionFields(), row, p.Values)
-		if err != nil {
-			return err
-		}
-		if inside {
-			files, indexes = append(files, p.Files...), append(indexes, p.Indexes...)
-		}
-	}
-	for i := range files {
-		files[i].Kind = manifest.Delete
-	}
-	for i := range indexes {
-		indexes[i].Kind = manifest.Delete
-	}
-	w.change.Kind = spec.Overwrite
-	w.change.Files, w.change.Indexes = append(files, w.change.Files...), append(indexes, w.change.Indexes...)
-	return nil
 }
 
 // headroom is the gap in sequence numbers that a writer leaves once it has had to renumber twice. Others can then go

@@ -53,6 +53,8 @@ type Request struct {
 	Replace *predicate.Filter `json:"replace"`
 	// OnlyAfter fails the write with fault.CommitConflict unless this snapshot, or 0 for none, is still the latest.
 	OnlyAfter *int64 `json:"only_after"`
+	// ReadAt fails an overwrite likewise if what it replaces has changed since this snapshot, which gave its rows.
+	ReadAt *int64 `json:"-"`
 	// Sorted promises that the rows come in strictly rising order of their keys. With OnlyAfter, under which no row is
 	// routed twice, they then go straight to rolling files, as one sorted run however many they are.
 	Sorted bool `json:"-"`

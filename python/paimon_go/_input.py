@@ -15,7 +15,7 @@ import pyarrow as pa
 from . import _arguments
 from ._errors import InvalidArgument
 from ._native import Batches, Rows
-from ._scan import Scan
+from ._scan import Scan, origin_of
 
 
 class ArrowStream(Protocol):
@@ -31,7 +31,7 @@ _WANTED = "a pyarrow table, batch or reader, a pandas or polars frame, an Arrow 
 
 def to_rows(data: Any, table_schema: Callable[[], pa.Schema], *, keys: bool = False) -> Rows:
     """Return data as batches. Python objects have no types of their own, so the table's guide their conversion."""
-    if isinstance(data, Scan) or _is_chunk(data):
+    if _is_chunk(data):
         return _to_reader(data, table_schema)
     if isinstance(data, Mapping):
         if not all(_is_list(values) for values in data.values()):
@@ -64,21 +64,22 @@ def _is_frame(value: object) -> bool:
 
 
 def _is_chunk(value: object) -> bool:
-    """Whether a value can be one of many. A scan cannot, because a write checks the origin of only one."""
-    return not isinstance(value, Scan) and (hasattr(value, "__arrow_c_stream__") or _is_frame(value))
+    return hasattr(value, "__arrow_c_stream__") or _is_frame(value)
 
 
 def _from_chunks(first: object, rest: Iterator[object], table_schema: Callable[[], pa.Schema]) -> Batches:
     """Convert each chunk when its turn comes. pandas infers types chunk by chunk, so they need not agree."""
 
-    def batches(chunk: object) -> Iterable[pa.RecordBatch]:
+    def read(chunk: object) -> pa.RecordBatchReader:
         if not _is_chunk(chunk):
             raise _arguments.wrong_type("each part of data", "a table, a batch or a frame, as the first is", chunk)
-        reader: Iterable[pa.RecordBatch] = _to_reader(chunk, table_schema)
+        reader = _to_reader(chunk, table_schema)
+        if origin_of(reader) is not None:
+            raise InvalidArgument("a scan or its reader must be all of the data, so that the write can check it")
         return reader
 
-    head = _to_reader(first, table_schema)
-    return Batches(head.schema, itertools.chain(head, itertools.chain.from_iterable(map(batches, rest))))
+    head = read(first)
+    return Batches(head.schema, itertools.chain(head, itertools.chain.from_iterable(map(read, rest))))
 
 
 def _to_reader(data: Any, table_schema: Callable[[], pa.Schema]) -> pa.RecordBatchReader:
@@ -130,9 +131,7 @@ def _column(name: str, values: Any, kind: pa.DataType) -> Any:
         if isinstance(values, (pa.Array, pa.ChunkedArray)):
             return values
         if str(getattr(values, "dtype", "object")) != "object":
-            array = pa.array(values)
-            # pandas makes floats of a column with no values, whatever it was meant to hold.
-            return pa.nulls(len(array)) if array.null_count == len(array) else array
+            return pa.array(values)
         return _array(list(values), kind)
     except (pa.ArrowException, ValueError, TypeError, OverflowError) as error:
         raise InvalidArgument(f"the values of the column {name!r} cannot be converted: {error}") from None

@@ -71,8 +71,8 @@ class Writing(Opened):
                 those values; every row must lie in them, and the data may leave those columns out.
 
         Raises:
-            CommitConflict: The data is a scan of this table's latest rows, or its reader, and the table has had a
-                commit since, which would be lost. Scan again; or, to go back, name the snapshot in the scan.
+            CommitConflict: The data is a scan of this table's latest rows, or its reader, and a partition that it
+                replaces has changed since. Scan again; or, to go back, name the snapshot in the scan.
         """
         return self._write("overwrite", data, replace=self._condition_of(partition))
 
@@ -84,7 +84,7 @@ class Writing(Opened):
 
         Raises:
             InvalidArgument: The data is a scan, or its reader, that would make a wrong copy: its range skipped an
-                overwrite, or it is a diff and this table does not simply keep each key's last change.
+                overwrite, or it is a diff and either table does not simply keep each key's last change.
         """
         return self._write("write_changes", data)
 

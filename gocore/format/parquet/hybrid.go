@@ -2,7 +2,6 @@ package parquet
 
 import (
 	"encoding/binary"
-	"errors"
 	"math/bits"
 
 	"github.com/parquet-go/bitpack"
@@ -119,12 +118,10 @@ func (h *hybrid) readBits(dst []uint8) error {
 			return errShortPage
 		}
 		count := min(h.repeats+h.packed, len(dst))
-		switch {
-		case h.repeats > 0 && h.value > 1:
-			return errors.New("a run of bits repeats a value that is no bit")
-		case h.repeats > 0:
-			column.Fill(dst[:count], uint8(h.value))
-		default:
+		if h.repeats > 0 {
+			// Some releases of parquet-go wrote a run of true as 0xFF.
+			column.Fill(dst[:count], uint8(h.value)&1)
+		} else {
 			for i, eight := range h.data[:count/8] {
 				// The product copies the byte eight times, the mask keeps one bit of each, and the sum moves it up.
 				spread := uint64(eight)*0x0101010101010101&0x8040201008040201 + 0x7F7F7F7F7F7F7F7F

@@ -137,8 +137,8 @@ func (d *decoder) appendShape(dst *column.Vector) (elements int, err error) {
 		return dst.Len, nil
 	}
 	offsets := dst.Offsets[first:]
-	start := offsets[0]
-	elements = d.slots.placeElements(offsets, definitions, repetitions, slots{d.repeated.definition, d.repeated.repetition})
+	start, inner := offsets[0], slots{d.repeated.definition, d.repeated.repetition}
+	elements = d.slots.placeElements(offsets, definitions, repetitions, inner)
 	if column.Offset(elements); offsets[0] != start {
 		return 0, errLevels
 	}
