@@ -4,6 +4,7 @@ package bitmap
 import (
 	"errors"
 	"io"
+	"slices"
 
 	"github.com/RoaringBitmap/roaring/v2"
 
@@ -17,6 +18,11 @@ func Append(rows column.Ranges, from io.Reader, base int64) (column.Ranges, erro
 	if _, err := decoded.ReadFrom(from); err != nil {
 		return nil, err
 	}
+	runs := 0
+	for range decoded.Ranges() {
+		runs++
+	}
+	rows = slices.Grow(rows, runs)
 	var count uint64
 	for start, end := range decoded.Ranges() {
 		if len(rows) > 0 && base+int64(start) < rows[len(rows)-1].End {
