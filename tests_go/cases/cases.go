@@ -8,7 +8,6 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"runtime"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -17,9 +16,20 @@ import (
 
 // Testdata returns a path under the repository's testdata directory.
 func Testdata(names ...string) string {
-	_, here, _, _ := runtime.Caller(0)
-	return filepath.Join(append([]string{filepath.Dir(here), "..", "..", "testdata"}, names...)...)
+	return filepath.Join(append([]string{repository, "testdata"}, names...)...)
 }
+
+// repository is the nearest directory with a go.mod above the package under test.
+var repository = func() string {
+	dir, _ := os.Getwd()
+	for dir != filepath.Dir(dir) {
+		if _, err := os.Stat(filepath.Join(dir, "go.mod")); err == nil {
+			break
+		}
+		dir = filepath.Dir(dir)
+	}
+	return dir
+}()
 
 // Unpack returns the directory of a fresh copy of a case's table. Its case.json is two levels up.
 func Unpack(t testing.TB, name string) string {
