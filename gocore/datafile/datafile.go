@@ -14,6 +14,7 @@ import (
 	"github.com/paimon-go/paimon_go/gocore/format/avro"
 	"github.com/paimon-go/paimon_go/gocore/format/orc"
 	"github.com/paimon-go/paimon_go/gocore/format/parquet"
+	"github.com/paimon-go/paimon_go/gocore/meta"
 	"github.com/paimon-go/paimon_go/gocore/spec"
 	"github.com/paimon-go/paimon_go/gocore/storage"
 )
@@ -40,22 +41,29 @@ type File struct {
 
 // Open reads a file's header or footer, and checks it against the manifest.
 func Open(ctx context.Context, fs storage.FS, source Source) (*File, error) {
-	name := source.Schema.Options.Reader().String("file.format", "parquet")
-	if suffix := path.Ext(source.Paths[0]); suffix != "" {
-		name = suffix[1:]
+	return FirstFound(source.Paths, func(path string) (*File, error) { return openAt(ctx, fs, path, source) })
+}
+
+func openAt(ctx context.Context, fs storage.FS, location string, source Source) (_ *File, err error) {
+	f := &File{path: location, schema: source.Schema}
+	formatName := strings.TrimPrefix(path.Ext(location), ".")
+	if formatName == "" {
+		formatName = source.Schema.Options.Reader().String("file.format", "parquet")
 	}
-	return FirstFound(source.Paths, func(path string) (*File, error) {
-		handle, err := fs.Open(ctx, path, source.Size)
-		if err != nil {
-			return nil, err
-		}
-		f := &File{path: path, schema: source.Schema, source: handle}
-		if err = f.guard(func() error { return f.start(strings.ToLower(name), source) }); err != nil {
-			f.Close()
-			return nil, err
-		}
-		return f, nil
-	})
+	if slice, ok := meta.SliceAt(location); ok {
+		f.path, formatName = slice.Path, slice.Format
+		f.source, err = openSlice(ctx, fs, slice)
+	} else {
+		f.source, err = fs.Open(ctx, location, source.Size)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if err := f.guard(func() error { return f.start(strings.ToLower(formatName), source) }); err != nil {
+		f.Close()
+		return nil, err
+	}
+	return f, nil
 }
 
 // FirstFound tries the places where a file may lie. If it is in none, the error names the first.

@@ -17,6 +17,7 @@ func DecodeList(data []byte) ([]Meta, error) {
 			MinBucket: nullable[int32](f), MaxBucket: nullable[int32](f),
 			MinLevel: nullable[int32](f), MaxLevel: nullable[int32](f),
 			MinRowID: nullable[int64](f), MaxRowID: nullable[int64](f),
+			TotalBuckets: nullable[int32](f), ExtraFiles: f.texts(),
 		}
 		return nil
 	})

@@ -1,6 +1,8 @@
 package manifest
 
 import (
+	"slices"
+
 	"github.com/paimon-go/paimon_go/gocore/binaryrow"
 	"github.com/paimon-go/paimon_go/gocore/types"
 )
@@ -9,13 +11,20 @@ type values = []types.Value
 
 // EncodeList returns a manifest list in Avro. codec is a value of manifest.compression.
 func EncodeList(metas []Meta, codec string) ([]byte, error) {
+	if !slices.ContainsFunc(metas, func(m Meta) bool { return m.TotalBuckets != nil || m.ExtraFiles != nil }) {
+		return encode(shortListLayout, metas, codec, spellMeta)
+	}
 	return encode(listLayout, metas, codec, func(m *Meta) values {
-		return values{
-			m.Name, m.Size, m.Added, m.Deleted, spellStats(m.PartitionStats), m.SchemaID,
-			intOrNull(m.MinBucket), intOrNull(m.MaxBucket), intOrNull(m.MinLevel), intOrNull(m.MaxLevel),
-			intOrNull(m.MinRowID), intOrNull(m.MaxRowID),
-		}
+		return append(spellMeta(m), intOrNull(m.TotalBuckets), listOrNull(m.ExtraFiles, spellText))
 	})
+}
+
+func spellMeta(m *Meta) values {
+	return values{
+		m.Name, m.Size, m.Added, m.Deleted, spellStats(m.PartitionStats), m.SchemaID,
+		intOrNull(m.MinBucket), intOrNull(m.MaxBucket), intOrNull(m.MinLevel), intOrNull(m.MaxLevel),
+		intOrNull(m.MinRowID), intOrNull(m.MaxRowID),
+	}
 }
 
 // EncodeEntries returns a manifest in Avro. codec is a value of manifest.compression.

@@ -24,6 +24,10 @@ type Meta struct {
 	MinBucket, MaxBucket *int32
 	MinLevel, MaxLevel   *int32
 	MinRowID, MaxRowID   *int64
+	// TotalBuckets is the number of buckets that all entries have in common, or nil if that was not recorded.
+	TotalBuckets *int32
+	// ExtraFiles are the manifest's sidecars. They lie in manifest/, and are needed for as long as it is.
+	ExtraFiles []string
 }
 
 // Kind says whether an entry adds its file or takes it away.

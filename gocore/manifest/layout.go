@@ -1,13 +1,14 @@
 package manifest
 
 import (
+	"slices"
 	"sync"
 
 	"github.com/paimon-go/paimon_go/gocore/column"
 	"github.com/paimon-go/paimon_go/gocore/types"
 )
 
-// layout is one kind of file, with the fields that Java 2.0 writes. Older writers lack some of the nullable
+// layout is one kind of file, with the fields that Java writes. Older writers lack some of the nullable
 // ones. Decoders and encoders take the fields in this order.
 type layout struct {
 	name    string
@@ -21,6 +22,11 @@ func newLayout(name string, version int64, fields ...types.Field) *layout {
 	l := &layout{name: name, version: version, row: record(append([]types.Field{versionField}, fields...)...)}
 	l.scratch.New = func() any { return column.New(nil, l.row) }
 	return l
+}
+
+// with returns a layout that has more fields at its end.
+func (l *layout) with(more ...types.Field) *layout {
+	return newLayout(l.name, l.version, slices.Concat(l.row.Fields[1:], more)...)
 }
 
 func required(name string, t *types.Type) types.Field { return optional(name, t.Required()) }
@@ -44,7 +50,8 @@ var (
 		optional("_NULL_COUNTS", types.ArrayOf(bigInt)),
 	)
 
-	listLayout = newLayout("manifest list", 2,
+	// shortListLayout is a list as Java 2.0 writes it.
+	shortListLayout = newLayout("manifest list", 2,
 		required("_FILE_NAME", text),
 		required("_FILE_SIZE", bigInt),
 		required("_NUM_ADDED_FILES", bigInt),
@@ -57,6 +64,12 @@ var (
 		optional("_MAX_LEVEL", integer),
 		optional("_MIN_ROW_ID", bigInt),
 		optional("_MAX_ROW_ID", bigInt),
+	)
+
+	// listLayout has the fields that Java 2.1 added.
+	listLayout = shortListLayout.with(
+		optional("_TOTAL_BUCKETS", integer),
+		optional("_EXTRA_FILES", textList),
 	)
 
 	entryLayout = newLayout("manifest", 2,

@@ -131,7 +131,8 @@ func (l *Layout) IndexDir(bucket manifest.Bucket) (string, error) {
 	return l.indexDir, nil
 }
 
-// DataPaths returns the paths at which a data or changelog file may lie, the likeliest first.
+// DataPaths returns the paths at which a data or changelog file may lie, the likeliest first. A changelog file
+// may be part of another file, which SliceAt finds from its path.
 func (l *Layout) DataPaths(bucket manifest.Bucket, file *manifest.DataFile) ([]string, error) {
 	if file.ExternalPath != "" {
 		return externalPath(file.ExternalPath)
