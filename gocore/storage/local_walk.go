@@ -89,7 +89,8 @@ func (w *localWalk) walk(ctx context.Context, fd int, folder string) error {
 
 // enter walks a child, whose name ends in a slash, unless it is skipped or is no directory any more.
 func (w *localWalk) enter(ctx context.Context, parent int, folder, child string) error {
-	if folder += child; w.skip(folder) {
+	folder += child
+	if w.skip(folder) {
 		return nil
 	}
 	switch fd, err := openDirAt(parent, child[:len(child)-1], unix.O_NOFOLLOW); {

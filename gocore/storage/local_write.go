@@ -32,9 +32,10 @@ func makeDirDurably(dir string) error {
 	parent, _ := Split(dir)
 	err := os.Mkdir(dir, 0o777)
 	if errors.Is(err, fs.ErrNotExist) && parent != dir && parent != "" {
-		if err = makeDirDurably(parent); err == nil {
-			err = os.Mkdir(dir, 0o777)
+		if err := makeDirDurably(parent); err != nil {
+			return err
 		}
+		err = os.Mkdir(dir, 0o777)
 	}
 	if errors.Is(err, fs.ErrExist) {
 		return nil
@@ -80,7 +81,8 @@ func createLocal(ctx context.Context, path string) (*localWriter, error) {
 			return &localWriter{ctx: ctx, file: file}, nil
 		}
 		if errors.Is(err, fs.ErrNotExist) && attempt < attempts {
-			if err = makeDirDurably(dir); err == nil || errors.Is(err, fs.ErrNotExist) {
+			err = makeDirDurably(dir)
+			if err == nil || errors.Is(err, fs.ErrNotExist) {
 				continue
 			}
 		}
@@ -123,36 +125,4 @@ func (w *localWriter) Abort() {
 		_ = w.file.Close()
 		_ = os.Remove(w.file.Name())
 	}
-}
-
-// Put implements FS.
-func (Local) Put(ctx context.Context, path string, data []byte) error {
-	return writeThenPublish(ctx, path, data, os.Rename)
-}
-
-// PutIfAbsent implements FS. A hard link, unlike a rename, fails if its name is taken.
-func (Local) PutIfAbsent(ctx context.Context, path string, data []byte) error {
-	return writeThenPublish(ctx, path, data, os.Link)
-}
-
-func writeThenPublish(ctx context.Context, path string, data []byte, publish func(from, to string) error) error {
-	dir, _ := Split(path)
-	temporary, err := createLocal(ctx, temporaryPath(path))
-	if err != nil {
-		return err
-	}
-	defer temporary.Abort()
-	if _, err := temporary.Write(data); err != nil {
-		return err
-	}
-	if err = temporary.flush(); err == nil {
-		err = publish(temporary.file.Name(), path)
-	}
-	if errors.Is(err, fs.ErrExist) {
-		return fault.AlreadyExists.Errorf("%s already exists", path)
-	}
-	if err == nil {
-		err = syncDir(dir)
-	}
-	return writeError(path, err)
 }

@@ -38,8 +38,9 @@ func Normalize(location string) (string, error) {
 		return rest, nil
 	case scheme == "file":
 		return "", fault.InvalidArgument.Errorf("%s names the host %q; a local URL starts with file:///", location, host)
-	case scheme == "s3a":
-		scheme = "s3"
+	}
+	if driver := driverOf(scheme); driver != nil {
+		scheme = driver.Schemes[0]
 	}
 	return scheme + "://" + host + strings.TrimSuffix(rest, "/"), nil
 }
@@ -97,7 +98,7 @@ func InSkippedFolder(path string, skip func(folder string) bool) bool {
 
 // RealPath resolves the symbolic links in as much of a normalized path as exists. Object stores have none.
 func RealPath(path string) (string, error) {
-	if Scheme(path) != "" {
+	if !CapabilitiesOf(path).Links {
 		return path, nil
 	}
 	resolved, err := filepath.EvalSymlinks(path)

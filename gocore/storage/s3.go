@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"strings"
+	"sync"
 	"sync/atomic"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -16,27 +17,27 @@ import (
 // s3FS is Amazon S3, or a store with its API. A directory is a prefix of keys; an empty one is, as for
 // Hadoop, an empty object whose key ends in a slash.
 type s3FS struct {
-	s3Settings
-	client atomic.Pointer[s3Client]
+	s3Tuning
+	options    s3OptionSet
+	provider   *CredentialProvider
+	connection atomic.Pointer[s3Connection]
+	// withoutMD5 has the buckets that were seen to refuse Content-MD5.
+	withoutMD5 sync.Map
 	// conditional has the buckets that were seen to honour If-None-Match. probing guards it.
 	conditional map[string]bool
 	probing     chan struct{}
 }
 
-func newS3(options *optionParser) (FS, error) {
+func newS3(config Config) (FS, error) {
+	options := s3Options(config.Options)
 	settings, err := options.settings()
 	if err != nil {
 		return nil, err
 	}
-	return &s3FS{s3Settings: settings, conditional: map[string]bool{}, probing: make(chan struct{}, 1)}, nil
-}
-
-func (s *s3FS) connect(ctx context.Context) (client *s3Client, err error) {
-	if client = s.client.Load(); !client.isFresh() {
-		client, err = sharedClient(ctx, s.s3Settings)
-		s.client.Store(client)
-	}
-	return client, err
+	return &s3FS{
+		s3Tuning: settings.s3Tuning, options: options, provider: config.Credentials,
+		conditional: map[string]bool{}, probing: make(chan struct{}, 1),
+	}, nil
 }
 
 // Concurrency implements FS. Calls mostly wait, so more of them than there are processors are worth making.

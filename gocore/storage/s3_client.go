@@ -4,15 +4,11 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"maps"
 	"net"
 	"net/http"
 	"net/url"
-	"os"
 	"regexp"
-	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -24,49 +20,10 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sts"
 	"github.com/aws/smithy-go"
 	"github.com/aws/smithy-go/logging"
+	smithyhttp "github.com/aws/smithy-go/transport/http"
 
 	"github.com/paimon-go/paimon_go/gocore/fault"
 )
-
-// clientLifetime is how long a client serves new requests. The next one reads ~/.aws again, and so picks up
-// keys that were rotated there.
-const clientLifetime = 10 * time.Minute
-
-// s3Client holds connections and credentials, which are slow to get. Tables with equal settings share one.
-type s3Client struct {
-	*s3.Client
-	born time.Time
-	// regions maps a bucket to the region that the store named for it.
-	regions sync.Map
-}
-
-type clientKey struct {
-	s3Settings
-	environment string
-}
-
-var (
-	clientsMu sync.Mutex
-	clients   = map[clientKey]*s3Client{}
-)
-
-func (c *s3Client) isFresh() bool { return c != nil && time.Since(c.born) < clientLifetime }
-
-func sharedClient(ctx context.Context, settings s3Settings) (*s3Client, error) {
-	environment := slices.DeleteFunc(os.Environ(), func(entry string) bool { return !strings.HasPrefix(entry, "AWS_") })
-	key := clientKey{settings, strings.Join(environment, "\x00")}
-	clientsMu.Lock()
-	defer clientsMu.Unlock()
-	maps.DeleteFunc(clients, func(_ clientKey, c *s3Client) bool { return !c.isFresh() })
-	if clients[key] == nil {
-		client, err := newClient(ctx, settings)
-		if err != nil {
-			return nil, err
-		}
-		clients[key] = &s3Client{Client: client, born: time.Now()}
-	}
-	return clients[key], nil
-}
 
 var regionInEndpoint = regexp.MustCompile(`s3[.-](?:dualstack\.)?([a-z]{2}(?:-[a-z]+)+-\d)\.`)
 
@@ -81,7 +38,9 @@ func newClient(ctx context.Context, s s3Settings) (*s3.Client, error) {
 	} else if s.accessKey != "" {
 		provider = credentials.NewStaticCredentialsProvider(s.accessKey, s.secretKey, s.token)
 	}
+	files := awsFiles()
 	shared, err := config.LoadDefaultConfig(ctx, config.WithRegion(s.region), config.WithDefaultRegion("us-east-1"),
+		config.WithSharedCredentialsFiles(files[:1]), config.WithSharedConfigFiles(files[1:]),
 		config.WithCredentialsProvider(provider), config.WithLogger(logging.Nop{}))
 	if missing, ok := errors.AsType[config.SharedConfigProfileNotExistError](err); ok {
 		return nil, fault.InvalidArgument.Errorf("there is no AWS profile %q; check AWS_PROFILE", missing.Profile)
@@ -105,17 +64,23 @@ func (s s3Settings) configure(o *s3.Options) {
 	if s.endpoint != "" {
 		o.BaseEndpoint = &s.endpoint
 	}
-	if o.UsePathStyle = s.pathStyle; !s.pathStyleSet && o.BaseEndpoint != nil {
+	o.UsePathStyle = s.pathStyle
+	if !s.pathStyleSet && o.BaseEndpoint != nil {
 		// A host such as localhost or minio has no name for each bucket. The SDK knows as much of an address.
 		u, err := url.Parse(*o.BaseEndpoint)
 		o.UsePathStyle = err == nil && !strings.Contains(u.Hostname(), ".")
 	}
-	if o.Credentials = (discreetCredentials{o.Credentials}); s.anonymous {
+	o.Credentials = discreetCredentials{o.Credentials}
+	if s.anonymous {
 		o.Credentials = nil
+	}
+	o.APIOptions = append(o.APIOptions, leaveAcceptEncodingUnsigned)
+	if s.requesterPays {
+		o.APIOptions = append(o.APIOptions, smithyhttp.SetHeaderValue("X-Amz-Request-Payer", "requester"))
 	}
 	// We retry, so that a body that breaks off is covered too, and a conditional put knows of its own repeats.
 	o.Retryer, o.RetryMaxAttempts = aws.NopRetryer{}, 0
-	// Many compatible stores reject the newer checksums. Uploads carry Content-MD5, which all of them verify.
+	// Many compatible stores reject the newer checksums. See the type checksum for what we send instead.
 	o.RequestChecksumCalculation = aws.RequestChecksumCalculationWhenRequired
 	o.ResponseChecksumValidation = aws.ResponseChecksumValidationWhenRequired
 	o.ContinueHeaderThresholdBytes = -1

@@ -3,7 +3,6 @@ package storage
 import (
 	"cmp"
 	"context"
-	"net/http"
 	"slices"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -23,6 +22,9 @@ const (
 
 // Delete implements FS. S3 does not say whether a key was there, so none counts as absent.
 func (s *s3FS) Delete(ctx context.Context, paths ...string) (absent int, err error) {
+	if !s.batchDelete {
+		return 0, tryAll(ctx, paths, s.connections, s.deleteOne)
+	}
 	var batches [][]string
 	for _, group := range groupBy(paths, bucketOf) {
 		batches = slices.AppendSeq(batches, slices.Chunk(group, keysPerDelete))
@@ -71,16 +73,21 @@ func (s *s3FS) deleteBatch(ctx context.Context, paths []string) error {
 	var noBatches bool
 	err := s.do(ctx, "delete files such as", paths[0], func(r *request) error {
 		input := &s3.DeleteObjectsInput{Bucket: r.bucket, Delete: &types.Delete{Objects: keys, Quiet: new(true)}}
-		result, err := r.client.DeleteObjects(ctx, input, r.inRegion, withMD5)
+		var result *s3.DeleteObjectsOutput
+		// The SDK adds a CRC32 to this call by itself, unless there is an MD5.
+		err := s.withChecksum(r, func(sum checksum) (err error) {
+			result, err = r.client.DeleteObjects(ctx, input, r.inRegion, sum.apply)
+			return err
+		})
 		if err != nil {
-			noBatches = statusOf(err) == http.StatusNotImplemented
+			noBatches = lacksBatchDelete(err)
 			return err
 		}
 		keys = nil
 		for _, failed := range result.Errors {
 			switch cause := (&smithy.GenericAPIError{Code: aws.ToString(failed.Code)}); {
 			case cause.Code == "NoSuchKey":
-			case isTransient(cause) && r.attempt < s.attempts && slices.Contains(paths, pathOf(r, failed.Key)):
+			case isTransient(cause) && r.attempt < s.retries.Attempts && slices.Contains(paths, pathOf(r, failed.Key)):
 				keys, err = append(keys, types.ObjectIdentifier{Key: failed.Key}), cause
 			case refused == nil:
 				refused = describeFailure("delete", pathOf(r, failed.Key), cause, r.attempt)

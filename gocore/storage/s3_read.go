@@ -105,7 +105,8 @@ func (f *s3File) ReadAt(buffer []byte, offset int64) (n int, err error) {
 	if offset < 0 {
 		return 0, fault.Storage.Errorf("cannot read %s at the offset %d", f.path, offset)
 	}
-	if n = int(min(int64(len(buffer)), max(f.size-offset, 0))); n > 0 {
+	n = int(min(int64(len(buffer)), max(f.size-offset, 0)))
+	if n > 0 {
 		if err := f.read(buffer[:n], offset); err != nil {
 			return 0, err
 		}

@@ -3,41 +3,33 @@ package storage
 import (
 	"context"
 	"errors"
-	"fmt"
-	"io"
-	"io/fs"
-	"math/rand/v2"
 	"net/http"
-	"net/url"
 	"regexp"
 	"strings"
 	"time"
 
-	"github.com/aws/aws-sdk-go-v2/aws"
-	"github.com/aws/aws-sdk-go-v2/aws/retry"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
-	"github.com/aws/smithy-go"
-	smithyhttp "github.com/aws/smithy-go/transport/http"
 
 	"github.com/paimon-go/paimon_go/gocore/fault"
-	"github.com/paimon-go/paimon_go/gocore/parallel"
+	"github.com/paimon-go/paimon_go/gocore/internal/retry"
 )
 
-const (
-	longestNap = 5 * time.Second
-	// maxTimeouts is lower than the limit on attempts, because each has already waited long.
-	maxTimeouts = 3
-)
-
-// request is one attempt at a call on one object or prefix.
+// request is a call on one object or prefix, through all its attempts.
 type request struct {
+	// client is the one for the current attempt. It changes when credentials are renewed.
 	client      *s3Client
 	bucket, key *string
 	// attempt counts from 1.
 	attempt int
 	// region is the one that the attempt was signed for.
 	region string
+	// clockSetOn is the client that last corrected its clock for this call.
+	clockSetOn *s3Client
+	renewals   int
 }
+
+// maxRenewals is above 1 because the credentials that another request fetched may have run out as well.
+const maxRenewals = 2
 
 // inRegion is an option for every call.
 func (r *request) inRegion(o *s3.Options) {
@@ -45,11 +37,6 @@ func (r *request) inRegion(o *s3.Options) {
 		o.Region = region.(string)
 	}
 	r.region = o.Region
-}
-
-// withMD5 lets the store verify a request's body.
-func withMD5(o *s3.Options) {
-	o.APIOptions = append(o.APIOptions, smithyhttp.AddContentChecksumMiddleware)
 }
 
 func splitS3(path string) (bucket, key string) {
@@ -64,140 +51,105 @@ func (s *s3FS) do(ctx context.Context, action, path string, call func(*request) 
 	if bucket == "" {
 		return fault.InvalidArgument.Errorf("%s names no bucket; write s3://bucket/path", path)
 	}
-	client, err := s.connect(ctx)
-	if err != nil {
+	r := &request{bucket: &bucket, key: &key}
+	attempts, err := s.retries.Do(ctx, func() (retry.Verdict, error) {
+		client, err := s.connect(ctx)
+		if err != nil {
+			return retry.Stop, err
+		}
+		r.client = client
+		r.attempt++
+		return s.judge(ctx, r, call(r))
+	})
+	switch {
+	case err == nil, isClassified(err):
 		return err
-	}
-	r := &request{client: client, bucket: &bucket, key: &key, attempt: 1}
-	for timeouts := 0; ; r.attempt++ {
-		if err = ctx.Err(); err == nil {
-			err = call(r)
-		}
-		switch kind := fault.KindOf(err); {
-		case err == nil, kind != fault.Internal && kind != fault.Cancelled:
-			return err
-		case ctx.Err() != nil:
-			return ctx.Err()
-		case r.learnRegion(err) && r.attempt <= s.attempts:
-			continue
-		case isTimeout(err):
-			timeouts++
-		}
-		if !isTransient(err) || r.attempt >= s.attempts || timeouts == maxTimeouts {
-			return describeFailure(action, path, err, r.attempt)
-		}
-		s.nap(ctx, r.attempt)
+	case ctx.Err() != nil:
+		return ctx.Err()
+	default:
+		return describeFailure(action, path, err, attempts)
 	}
 }
 
-// nap doubles with each attempt, and varies so that clients that failed together do not return together.
-func (s *s3FS) nap(ctx context.Context, attempt int) {
-	longest := min(s.firstNap<<min(attempt-1, 10), max(longestNap, s.firstNap))
-	// If ctx ends, the next attempt says so.
-	_ = parallel.Sleep(ctx, longest/2+rand.N(longest/2))
+func isClassified(err error) bool {
+	kind := fault.KindOf(err)
+	return kind != fault.Internal && kind != fault.Cancelled
+}
+
+// judge says whether an attempt is worth repeating, and removes the cause of its failure where it can.
+func (s *s3FS) judge(ctx context.Context, r *request, err error) (retry.Verdict, error) {
+	switch {
+	case err == nil, isClassified(err), ctx.Err() != nil:
+		return retry.Stop, err
+	case isTransient(err) && isTimeout(err):
+		return retry.TimedOut, err
+	case isTransient(err):
+		return retry.Transient, err
+	}
+	if region := r.regionNamedBy(err); region != "" {
+		r.client.regions.Store(*r.bucket, region)
+		return retry.Corrected, err
+	}
+	if !mayBeAboutCredentials(err) {
+		return retry.Stop, err
+	}
+	if clocksDiffer(err) && r.clockSetOn != r.client {
+		// The SDK has taken the store's time from the answer, and signs with that from here on.
+		r.clockSetOn = r.client
+		return retry.Corrected, err
+	}
+	if r.renewals == maxRenewals {
+		return retry.Stop, err
+	}
+	r.renewals++
+	renewed, renewErr := s.renew(ctx, r.client)
+	switch {
+	case renewErr != nil:
+		return retry.Stop, renewErr
+	case renewed:
+		return retry.Corrected, err
+	default:
+		return retry.Stop, err
+	}
 }
 
 var regionName = regexp.MustCompile(`^[a-z0-9-]{1,32}$`)
 
-// learnRegion reports whether a refusal names the bucket's region, and it is not the one that was tried.
-func (r *request) learnRegion(err error) bool {
-	status := statusOf(err)
-	if status != http.StatusMovedPermanently && status != http.StatusBadRequest {
-		return false
+// regionNamedBy returns the bucket's region if a refusal names it, and it is not the one that was tried.
+func (r *request) regionNamedBy(err error) string {
+	if status := statusOf(err); status != http.StatusMovedPermanently && status != http.StatusBadRequest {
+		return ""
 	}
-	response, _ := errors.AsType[*smithyhttp.ResponseError](err)
-	region := response.Response.Header.Get("X-Amz-Bucket-Region")
+	region := responseOf(err).Header.Get("X-Amz-Bucket-Region")
 	if !regionName.MatchString(region) || region == r.region {
+		return ""
+	}
+	return region
+}
+
+// mayBeAboutCredentials goes mostly by the status: stores differ in their codes, and the answer to a HEAD has none
+// but the status in words.
+func mayBeAboutCredentials(err error) bool {
+	if _, ok := errors.AsType[credentialsError](err); ok {
+		return true
+	}
+	switch code := codeOf(err); statusOf(err) {
+	case http.StatusUnauthorized, http.StatusForbidden:
+		return true
+	case http.StatusBadRequest:
+		return code == "BadRequest" || strings.Contains(code, "Token") || strings.Contains(code, "Expired")
+	default:
 		return false
 	}
-	r.client.regions.Store(*r.bucket, region)
-	return true
 }
 
-// statusOf returns the HTTP status behind an error, or 0 if there was no answer.
-func statusOf(err error) int {
-	if response, ok := errors.AsType[*smithyhttp.ResponseError](err); ok && response.Response != nil &&
-		response.Response.Response != nil {
-		return response.HTTPStatusCode()
+// clocksDiffer reports whether an answer's date is so far from our time that a store may refuse a signature for it.
+func clocksDiffer(err error) bool {
+	const tolerated = 4 * time.Minute
+	response := responseOf(err)
+	if response == nil {
+		return false
 	}
-	return 0
+	date, parseErr := http.ParseTime(response.Header.Get("Date"))
+	return codeOf(err) == "RequestTimeTooSkewed" || (parseErr == nil && time.Since(date).Abs() > tolerated)
 }
-
-var plainCode = regexp.MustCompile(`^[A-Za-z.]{1,64}$`)
-
-// codeOf returns the store's name for an error, such as NoSuchKey, or "".
-func codeOf(err error) string {
-	if refusal, ok := errors.AsType[smithy.APIError](err); ok && plainCode.MatchString(refusal.ErrorCode()) {
-		return refusal.ErrorCode()
-	}
-	return ""
-}
-
-func isTimeout(err error) bool {
-	var timeout interface{ Timeout() bool }
-	return errors.As(err, &timeout) && timeout.Timeout()
-}
-
-// errBrokenOff marks an answer that started well and did not end so.
-var errBrokenOff = errors.New("the answer broke off")
-
-func isTransient(err error) bool {
-	switch codeOf(err) {
-	case "InternalError", "ServiceUnavailable", "SlowDown", "RequestTimeout", "BadDigest", "OperationAborted":
-		return true
-	}
-	switch status := statusOf(err); status {
-	case 0:
-		return errors.Is(err, errBrokenOff) || errors.Is(err, io.EOF) || isTimeout(err) ||
-			retry.RetryableConnectionError{}.IsErrorRetryable(err) == aws.TrueTernary
-	case http.StatusOK, http.StatusRequestTimeout, http.StatusConflict, http.StatusTooManyRequests:
-		return true
-	default:
-		return status >= http.StatusInternalServerError && status != http.StatusNotImplemented
-	}
-}
-
-var remedies = map[int]string{
-	http.StatusMovedPermanently: "; check s3.region and s3.endpoint",
-	http.StatusBadRequest:       "; check s3.region, s3.endpoint and the credentials",
-	http.StatusUnauthorized:     "; check the credentials",
-	http.StatusForbidden:        "; check the credentials and their permissions",
-}
-
-// describeFailure gives a store's status and code and never its message, in which some repeat the request's keys.
-func describeFailure(action, path string, err error, attempts int) error {
-	status, code := statusOf(err), codeOf(err)
-	switch {
-	case code == "NoSuchBucket":
-		return fault.NotFound.Errorf("cannot %s %s: its bucket does not exist", action, path)
-	case status == http.StatusNotFound && (action == "read" || action == "find"):
-		return fault.NotFound.Errorf("cannot %s %s: it does not exist", action, path)
-	case status == http.StatusPreconditionFailed:
-		return fault.AlreadyExists.Errorf("%s already exists", path)
-	}
-	var cause string
-	if missing, ok := errors.AsType[credentialsError](err); ok {
-		cause = missing.Error()
-	} else if sending, ok := errors.AsType[*url.Error](err); ok {
-		cause = sending.Err.Error() + "; check s3.endpoint and the network"
-	} else if status != 0 {
-		cause = strings.TrimSpace(fmt.Sprintf("the store answered %d %s", status, code)) + remedies[status]
-	} else if code != "" {
-		cause = "the store answered " + code
-	} else {
-		cause = err.Error()
-	}
-	if attempts > 1 {
-		cause += fmt.Sprintf(" (tried %d times)", attempts)
-	}
-	if status == http.StatusUnauthorized || status == http.StatusForbidden {
-		return fault.Storage.Errorf("cannot %s %s: %w", action, path, forbiddenError(cause))
-	}
-	return fault.Storage.Errorf("cannot %s %s: %s", action, path, cause)
-}
-
-// forbiddenError is a store's refusal. Like a disk's, it is fs.ErrPermission.
-type forbiddenError string
-
-func (e forbiddenError) Error() string { return string(e) }
-func (forbiddenError) Unwrap() error   { return fs.ErrPermission }

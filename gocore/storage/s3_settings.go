@@ -12,53 +12,79 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/s3/types"
 
 	"github.com/paimon-go/paimon_go/gocore/fault"
+	"github.com/paimon-go/paimon_go/gocore/internal/retry"
 	"github.com/paimon-go/paimon_go/gocore/spec"
 )
 
 // s3Settings are the parsed options. Equal settings share their connections.
 type s3Settings struct {
-	endpoint, region                  string
-	pathStyle, pathStyleSet           bool
-	accessKey, secretKey, token       string
-	roleARN                           string
-	anonymous                         bool
-	encryption                        types.ServerSideEncryption
-	encryptionKey                     string
-	connections, attempts             int
-	connectTimeout, silence, firstNap time.Duration
-	readAhead, partSize               int
+	s3Identity
+	s3Tuning
+	endpoint, region        string
+	pathStyle, pathStyleSet bool
+	requesterPays           bool
+	encryption              types.ServerSideEncryption
+	encryptionKey           string
+}
+
+// s3Identity is who signs the requests. Its parts come from one source: a token fits only its own keys.
+type s3Identity struct {
+	accessKey, secretKey, token string
+	roleARN                     string
+	anonymous                   bool
+}
+
+// findsCredentials reports whether the SDK gets the credentials from somewhere, and so might get newer ones.
+func (i s3Identity) findsCredentials() bool {
+	return !i.anonymous && (i.accessKey == "" || i.roleARN != "")
+}
+
+// s3Tuning is the part of the settings that stays the same when credentials are renewed.
+type s3Tuning struct {
+	connections             int
+	retries                 retry.Policy
+	connectTimeout, silence time.Duration
+	readAhead, partSize     int
+	batchDelete             bool
 }
 
 // s3Prefixes are Java's and then pypaimon's. The first wins.
 var s3Prefixes = []string{"s3.", "s3a.", "fs.s3a.", "fs.s3."}
 
-// optionParser finds an option under any prefix, with dots or dashes between its words. It keeps the first error.
-type optionParser struct {
-	// options maps each name, less its prefix and its punctuation, to its key and value.
-	options map[string][2]string
-	err     error
-}
+// s3OptionSet has layers of options, of which the first wins. A layer maps each name, less its prefix and its
+// punctuation, to its key and value.
+type s3OptionSet []map[string][2]string
 
 var punctuation = strings.NewReplacer(".", "", "-", "", "_", "")
 
 func bareName(name string) string { return strings.ToLower(punctuation.Replace(name)) }
 
-func s3Options(options map[string]string) *optionParser {
-	p := &optionParser{options: map[string][2]string{}}
+func s3Options(options map[string]string) s3OptionSet {
+	layer := map[string][2]string{}
 	for _, prefix := range slices.Backward(s3Prefixes) {
 		for _, key := range slices.Sorted(maps.Keys(options)) {
 			if name, ok := strings.CutPrefix(key, prefix); ok && strings.TrimSpace(options[key]) != "" {
-				p.options[bareName(name)] = [2]string{key, strings.TrimSpace(options[key])}
+				layer[bareName(name)] = [2]string{key, strings.TrimSpace(options[key])}
 			}
 		}
 	}
-	return p
+	return s3OptionSet{layer}
+}
+
+func (o s3OptionSet) under(above s3OptionSet) s3OptionSet { return slices.Concat(above, o) }
+
+// optionParser finds an option under any prefix, with dots or dashes between its words. It keeps the first error.
+type optionParser struct {
+	options s3OptionSet
+	err     error
 }
 
 func (p *optionParser) find(names ...string) (key, value string) {
-	for _, name := range names {
-		if option, ok := p.options[bareName(name)]; ok {
-			return option[0], option[1]
+	for _, layer := range p.options {
+		for _, name := range names {
+			if option, ok := layer[bareName(name)]; ok {
+				return option[0], option[1]
+			}
 		}
 	}
 	return "", ""
@@ -79,7 +105,8 @@ func (p *optionParser) flag(name string, fallback bool) bool {
 	if key == "" {
 		return fallback
 	}
-	if value = strings.ToLower(value); value != "true" && value != "false" {
+	value = strings.ToLower(value)
+	if value != "true" && value != "false" {
 		p.refuse(key, "true or false")
 	}
 	return value == "true"
@@ -120,33 +147,57 @@ func (p *optionParser) duration(name string, fallback time.Duration) time.Durati
 		"a duration such as 500ms or 30s")
 }
 
-func (p *optionParser) settings() (s3Settings, error) {
-	anonymous := strings.HasSuffix(p.text("aws.credentials.provider"), ".AnonymousAWSCredentialsProvider")
+func (o s3OptionSet) settings() (s3Settings, error) {
+	identity, err := o.identity()
+	p := &optionParser{options: o, err: err}
 	s := s3Settings{
-		endpoint:       p.endpoint(),
-		region:         p.text("region", "endpoint.region"),
-		accessKey:      p.text("access-key", "access-key-id"),
-		secretKey:      p.text("secret-key", "secret-access-key", "access-key-secret"),
-		token:          p.text("session-token", "security-token"),
-		roleARN:        p.text("assumed.role.arn"),
-		anonymous:      p.flag("anonymous", anonymous),
-		encryption:     p.encryption(),
-		encryptionKey:  p.text("encryption.key", "server-side-encryption.key"),
-		connections:    p.count("connection.maximum", 1, 64, "a whole number above 0"),
-		attempts:       1 + p.count("retry.limit", 0, 7, "a whole number"),
-		firstNap:       p.duration("retry.interval", 50*time.Millisecond),
+		s3Identity:    identity,
+		s3Tuning:      p.tuning(),
+		endpoint:      p.endpoint(),
+		region:        p.text("region", "endpoint.region"),
+		pathStyle:     p.flag("path.style.access", false),
+		pathStyleSet:  p.text("path.style.access") != "",
+		requesterPays: p.flag("requester.pays.enabled", false),
+		encryption:    p.encryption(),
+		encryptionKey: p.text("encryption.key", "server-side-encryption.key"),
+	}
+	return s, p.err
+}
+
+// identity comes from the first layer that gives any part of one.
+func (o s3OptionSet) identity() (s3Identity, error) {
+	p := &optionParser{options: o[:1]}
+	anonymous := strings.HasSuffix(p.text("aws.credentials.provider"), ".AnonymousAWSCredentialsProvider")
+	i := s3Identity{
+		accessKey: p.text("access-key", "access-key-id"),
+		secretKey: p.text("secret-key", "secret-access-key", "access-key-secret"),
+		token:     p.text("session-token", "security-token"),
+		roleARN:   p.text("assumed.role.arn"),
+		anonymous: p.flag("anonymous", anonymous),
+	}
+	switch {
+	case i == s3Identity{} && len(o) > 1:
+		return o[1:].identity()
+	case (i.accessKey == "") != (i.secretKey == ""), i.token != "" && i.accessKey == "":
+		return i, fault.InvalidArgument.Errorf("give both of the options s3.access-key and s3.secret-key, or neither")
+	default:
+		return i, p.err
+	}
+}
+
+func (p *optionParser) tuning() s3Tuning {
+	return s3Tuning{
+		connections: p.count("connection.maximum", 1, 64, "a whole number above 0"),
+		retries: retry.Policy{
+			Attempts:  1 + p.count("retry.limit", 0, 7, "a whole number"),
+			FirstWait: p.duration("retry.interval", 50*time.Millisecond),
+		},
 		connectTimeout: p.duration("connection.establish.timeout", 5*time.Second),
 		silence:        p.duration("connection.timeout", 30*time.Second),
 		readAhead:      p.size("readahead.range", 1<<10, 2<<20, "a size from 1K to 1G"),
 		partSize:       p.size("multipart.size", 5<<20, 16<<20, "a size from 5M to 1G"),
+		batchDelete:    p.flag("multiobjectdelete.enable", true),
 	}
-	if s.pathStyleSet = p.text("path.style.access") != ""; s.pathStyleSet {
-		s.pathStyle = p.flag("path.style.access", false)
-	}
-	if (s.accessKey == "") != (s.secretKey == "") || (s.token != "" && s.accessKey == "") {
-		return s, fault.InvalidArgument.Errorf("give both of the options s3.access-key and s3.secret-key, or neither")
-	}
-	return s, p.err
 }
 
 func (p *optionParser) endpoint() string {

@@ -19,7 +19,7 @@ func (s *s3FS) Create(ctx context.Context, path string) (Writer, error) {
 	if err := s.requireConditions(ctx, path); err != nil {
 		return nil, err
 	}
-	w := &s3Writer{fs: s, path: path}
+	w := &s3Writer{fs: s, path: path, checksum: s.checksumFor(bucketOf(path))}
 	w.ctx, w.cancel = context.WithCancel(ctx)
 	return w, nil
 }
@@ -31,6 +31,8 @@ type s3Writer struct {
 	cancel context.CancelFunc
 	path   string
 	size   int64
+	// checksum is that of the parts. The probe for conditions has shown which the bucket wants.
+	checksum checksum
 
 	buffer   []byte
 	uploadID *string
@@ -65,12 +67,14 @@ func (w *s3Writer) sendPart() error {
 		return err
 	}
 	data, part := w.buffer, &types.CompletedPart{PartNumber: new(int32(len(w.parts) + 1))}
+	part.ChecksumCRC32 = w.checksum.crc32Of(data)
 	w.buffer, w.parts = nil, append(w.parts, part)
 	w.sending = append(w.sending, parallel.Go(func() error {
 		return w.fs.do(w.ctx, "write", w.path, func(r *request) error {
 			sent, err := r.client.UploadPart(w.ctx, &s3.UploadPartInput{
-				Bucket: r.bucket, Key: r.key, UploadId: w.uploadID, PartNumber: part.PartNumber, Body: bytes.NewReader(data),
-			}, r.inRegion, withMD5)
+				Bucket: r.bucket, Key: r.key, UploadId: w.uploadID, PartNumber: part.PartNumber,
+				Body: bytes.NewReader(data), ChecksumCRC32: part.ChecksumCRC32,
+			}, r.inRegion, w.checksum.apply)
 			if err == nil {
 				part.ETag = sent.ETag
 			}
@@ -81,9 +85,14 @@ func (w *s3Writer) sendPart() error {
 }
 
 func (w *s3Writer) startUpload(r *request) error {
-	upload, err := r.client.CreateMultipartUpload(w.ctx, &s3.CreateMultipartUploadInput{
-		Bucket: r.bucket, Key: r.key, ServerSideEncryption: w.fs.encryption, SSEKMSKeyId: w.fs.kmsKey(),
-	}, r.inRegion)
+	input := &s3.CreateMultipartUploadInput{
+		Bucket: r.bucket, Key: r.key,
+		ServerSideEncryption: r.client.settings.encryption, SSEKMSKeyId: r.client.settings.kmsKey(),
+	}
+	if w.checksum == checksumCRC32 {
+		input.ChecksumAlgorithm = types.ChecksumAlgorithmCrc32
+	}
+	upload, err := r.client.CreateMultipartUpload(w.ctx, input, r.inRegion)
 	if err == nil {
 		w.uploadID = upload.UploadId
 	}
@@ -102,16 +111,24 @@ func (w *s3Writer) Close() error {
 	if w.err != nil || w.settled {
 		return w.err
 	}
-	if w.closing = true; w.uploadID == nil {
-		w.err = w.fs.Put(w.ctx, w.path, w.buffer)
-	} else if w.err = cmp.Or(w.sendPart(), w.awaitParts(0)); w.err == nil {
-		w.err = w.fs.do(w.ctx, "write", w.path, w.completeUpload)
-	}
-	if w.buffer = nil; w.err == nil {
+	w.closing = true
+	w.err = w.sendRest()
+	w.buffer = nil
+	if w.err == nil {
 		w.settled = true
 		w.cancel()
 	}
 	return w.err
+}
+
+func (w *s3Writer) sendRest() error {
+	if w.uploadID == nil {
+		return w.fs.Put(w.ctx, w.path, w.buffer)
+	}
+	if err := cmp.Or(w.sendPart(), w.awaitParts(0)); err != nil {
+		return err
+	}
+	return w.fs.do(w.ctx, "write", w.path, w.completeUpload)
 }
 
 func (w *s3Writer) completeUpload(r *request) error {

@@ -5,7 +5,6 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
-	"net/http"
 
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/aws/aws-sdk-go-v2/service/s3/types"
@@ -17,61 +16,72 @@ import (
 // callKey is the user metadata that says which call created an object.
 const callKey = "paimon-call"
 
-func (s *s3FS) putInput(r *request, data []byte) *s3.PutObjectInput {
-	return &s3.PutObjectInput{
-		Bucket: r.bucket, Key: r.key, Body: bytes.NewReader(data),
-		ServerSideEncryption: s.encryption, SSEKMSKeyId: s.kmsKey(),
-	}
-}
-
-func (s *s3FS) kmsKey() *string {
+func (s s3Settings) kmsKey() *string {
 	if s.encryptionKey == "" || s.encryption == "" || s.encryption == types.ServerSideEncryptionAes256 {
 		return nil
 	}
 	return &s.encryptionKey
 }
 
-func (s *s3FS) Put(ctx context.Context, path string, data []byte) error {
-	return s.do(ctx, "write", path, func(r *request) error {
-		_, err := r.client.PutObject(ctx, s.putInput(r, data), r.inRegion, withMD5)
+// putObject makes one attempt. input has what is particular to the caller.
+func (s *s3FS) putObject(ctx context.Context, r *request, input s3.PutObjectInput, data []byte) error {
+	input.Bucket, input.Key = r.bucket, r.key
+	input.ServerSideEncryption, input.SSEKMSKeyId = r.client.settings.encryption, r.client.settings.kmsKey()
+	return s.withChecksum(r, func(sum checksum) error {
+		input.Body, input.ChecksumCRC32 = bytes.NewReader(data), sum.crc32Of(data)
+		_, err := r.client.PutObject(ctx, &input, r.inRegion, sum.apply)
 		return err
 	})
+}
+
+func (s *s3FS) Put(ctx context.Context, path string, data []byte) error {
+	return s.do(ctx, "write", path, func(r *request) error { return s.putObject(ctx, r, s3.PutObjectInput{}, data) })
 }
 
 // PutIfAbsent implements FS. If an attempt's answer is lost, the next may be refused because of that very
 // attempt. So the object carries a random mark of this call, which then tells whose it is.
 func (s *s3FS) PutIfAbsent(ctx context.Context, path string, data []byte) error {
 	if err := s.requireConditions(ctx, path); err != nil {
-		return err
+		return NotWritten(err)
 	}
 	mark := rand.Text()
-	repeated, err := s.putConditionally(ctx, path, data, mark)
-	if !repeated || !errors.Is(err, fault.AlreadyExists) {
+	inDoubt, err := s.putConditionally(ctx, path, data, mark)
+	switch taken := errors.Is(err, fault.AlreadyExists); {
+	case taken && inDoubt:
+		return s.requireMark(ctx, path, mark, err)
+	case taken || inDoubt:
 		return err
-	}
-	switch head, headErr := s.head(ctx, path); {
-	case ctx.Err() != nil:
-		return ctx.Err()
-	case headErr != nil:
-		return fault.Storage.Errorf("cannot tell whether %s was written: %s", path, headErr.Error())
-	case head.Metadata[callKey] == mark:
-		return nil
 	default:
-		return err
+		return NotWritten(err)
 	}
 }
 
-func (s *s3FS) putConditionally(ctx context.Context, path string, data []byte, mark string) (repeated bool, err error) {
+// requireMark returns nil if an object has this mark, and taken if it is another call's.
+func (s *s3FS) requireMark(ctx context.Context, path, mark string, taken error) error {
+	switch head, err := s.head(ctx, path); {
+	case ctx.Err() != nil:
+		return ctx.Err()
+	case err != nil:
+		return fault.Storage.Errorf("cannot tell whether %s was written: %s", path, err.Error())
+	case head.Metadata[callKey] == mark:
+		return nil
+	default:
+		return taken
+	}
+}
+
+// putConditionally also reports whether any attempt that failed may have stored the object all the same.
+func (s *s3FS) putConditionally(ctx context.Context, path string, data []byte, mark string) (inDoubt bool, err error) {
+	input := s3.PutObjectInput{IfNoneMatch: new("*"), Metadata: map[string]string{callKey: mark}}
 	err = s.do(ctx, "write", path, func(r *request) error {
-		input := s.putInput(r, data)
-		input.IfNoneMatch, input.Metadata, repeated = new("*"), map[string]string{callKey: mark}, r.attempt > 1
-		_, err := r.client.PutObject(ctx, input, r.inRegion, withMD5)
-		if statusOf(err) == http.StatusNotImplemented {
+		err := s.putObject(ctx, r, input, data)
+		inDoubt = inDoubt || (err != nil && !hadNoEffect(err))
+		if isNotImplemented(err) {
 			return errUnconditional(path)
 		}
 		return err
 	})
-	return repeated, err
+	return inDoubt, err
 }
 
 func errUnconditional(path string) error {

@@ -8,7 +8,6 @@ import (
 	"context"
 	"errors"
 	"io"
-	"strings"
 	"time"
 )
 
@@ -36,7 +35,7 @@ type FS interface {
 	// Put writes a whole file, durably and atomically, in place of any that is there.
 	Put(ctx context.Context, path string, data []byte) error
 	// PutIfAbsent is Put that fails with fault.AlreadyExists if the file is there. Of several callers at
-	// most one succeeds. After any error the file may hold these bytes all the same.
+	// most one succeeds. After an error the file may hold these bytes all the same, unless it is ErrNotWritten.
 	PutIfAbsent(ctx context.Context, path string, data []byte) error
 
 	// Delete removes files in any order, in parallel or in batches, and tries them all. It returns how
@@ -49,12 +48,6 @@ type FS interface {
 
 	// Concurrency is how many calls are worth making at once.
 	Concurrency() int
-}
-
-// IsOption reports whether an option is one of those that it takes to reach a store.
-func IsOption(key string) bool {
-	family, _, _ := strings.Cut(key, ".")
-	return family == "s3" || family == "s3a" || family == "fs"
 }
 
 // MaxWholeFile bounds the files that are read in one piece: snapshots, schemas, manifests and indexes.

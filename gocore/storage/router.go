@@ -3,39 +3,50 @@ package storage
 import (
 	"cmp"
 	"context"
+	"maps"
 	"sync"
-
-	"github.com/paimon-go/paimon_go/gocore/fault"
 )
 
-// For returns the file system that serves a normalized location and the external paths of tables in it,
-// which may have another scheme. Options take Java's keys. It connects to nothing until it is used.
-func For(_ context.Context, location string, options map[string]string) (FS, error) {
-	settings := s3Options(options)
-	r := &router{s3: sync.OnceValues(func() (FS, error) { return newS3(settings) })}
-	var err error
-	if r.home, err = r.route(location); err != nil {
+// For is Connect with options alone.
+func For(ctx context.Context, location string, options map[string]string) (FS, error) {
+	return Connect(ctx, location, Config{Options: options})
+}
+
+// Connect returns the file system that serves a normalized location and the external paths of tables in it, which may
+// have another scheme. It contacts nothing, not even the provider of credentials, until it is used.
+func Connect(_ context.Context, location string, config Config) (FS, error) {
+	config.Options = maps.Clone(config.Options)
+	r := &router{config: config}
+	home, err := r.route(location)
+	if err != nil {
 		return nil, err
 	}
+	r.home = home
 	return r, nil
 }
 
 // router sends each call to the file system of its path's scheme.
 type router struct {
-	home FS
-	s3   func() (FS, error)
+	config Config
+	home   FS
+	// opened maps a scheme to its file system.
+	opened sync.Map
 }
 
 func (r *router) route(path string) (FS, error) {
-	switch scheme := Scheme(path); scheme {
-	case "":
-		return Local{}, nil
-	case "s3":
-		return r.s3()
-	default:
-		return nil, fault.Unsupported.Errorf(
-			"%s: the scheme %s:// is not supported; local paths, s3:// and s3a:// are", path, scheme)
+	scheme := Scheme(path)
+	if fs, ok := r.opened.Load(scheme); ok {
+		return fs.(FS), nil
 	}
+	if err := CheckSupported(path); err != nil {
+		return nil, err
+	}
+	fs, err := driverOf(scheme).Open(r.config)
+	if err != nil {
+		return nil, err
+	}
+	first, _ := r.opened.LoadOrStore(scheme, fs)
+	return first.(FS), nil
 }
 
 func routed[T any](
@@ -95,7 +106,11 @@ func (r *router) Put(ctx context.Context, path string, data []byte) error {
 }
 
 func (r *router) PutIfAbsent(ctx context.Context, path string, data []byte) error {
-	return r.on(path, func(fs FS) error { return fs.PutIfAbsent(ctx, path, data) })
+	fs, err := r.route(path)
+	if err != nil {
+		return NotWritten(err)
+	}
+	return fs.PutIfAbsent(ctx, path, data)
 }
 
 func (r *router) RemoveEmptyDir(ctx context.Context, dir string) error {
