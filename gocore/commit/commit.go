@@ -160,11 +160,9 @@ func (c *Committer) attempt(ctx context.Context, parent *State, d *delta, first 
 	if err == nil {
 		err = own.inherit(ctx, snapshot, parent, base, d.change)
 	}
-	if errors.Is(err, fault.NotFound) {
-		// The parent has expired, unless the table is damaged or gone.
-		if stands, checkErr := c.stands(ctx, parent.Snapshot); checkErr == nil && !stands {
-			return nil, nil
-		}
+	if errors.Is(err, fault.NotFound) && c.isOvertaken(ctx, parent.Snapshot) {
+		// The parent has expired, and its manifests with it.
+		return nil, nil
 	}
 	if err != nil {
 		return nil, err
@@ -209,14 +207,8 @@ func (c *Committer) latestSchemaID(ctx context.Context) (int64, error) {
 	if err != nil {
 		return 0, err
 	}
-	ours := latest
-	if latest.ID > c.schema.ID {
-		if ours, err = c.store.Schema(ctx, c.schema.ID); err != nil {
-			return 0, err
-		}
-	}
-	if !ours.Equal(c.schema) {
-		return 0, fault.CommitConflict.Errorf("%s was replaced by another table meanwhile; nothing was committed", c.store)
+	if err := c.checkSameTable(ctx, latest); err != nil {
+		return 0, err
 	}
 	key := firstDifference(c.schema.Options, latest.Options, "changelog-producer", deletionVectors)
 	if was, is := c.schema.Options.Reader().Int("bucket", -1), latest.Options.Reader().Int("bucket", -1); was*is < 0 {
@@ -228,4 +220,19 @@ func (c *Committer) latestSchemaID(ctx context.Context) (int64, error) {
 			cmp.Or(key, "primary key"), c.store)
 	}
 	return latest.ID, checkWritable(latest, nil)
+}
+
+// checkSameTable notices that the table was dropped and created again. A catalog with ids notices that by itself.
+func (c *Committer) checkSameTable(ctx context.Context, latest *spec.Schema) (err error) {
+	if c.store.Catalog != nil && c.store.Catalog.ID != "" {
+		return nil
+	}
+	ours := latest
+	if latest.ID > c.schema.ID {
+		ours, err = c.store.Schema(ctx, c.schema.ID)
+	}
+	if err == nil && !ours.Equal(c.schema) {
+		return fault.CommitConflict.Errorf("%s was replaced by another table meanwhile; nothing was committed", c.store)
+	}
+	return err
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/paimon-go/paimon_go/gocore/fault"
+	"github.com/paimon-go/paimon_go/gocore/internal/versions"
 	"github.com/paimon-go/paimon_go/gocore/meta"
 	"github.com/paimon-go/paimon_go/gocore/spec"
 	"github.com/paimon-go/paimon_go/gocore/types"
@@ -14,8 +15,8 @@ import (
 
 // AddColumn adds a column, which is null in the rows that there are.
 func AddColumn(field types.Field) Change {
-	description := map[string]any{"change": "add_column", "name": field.Name, "type": field.Type}
-	return Change{description, func(_ context.Context, _ *meta.Store, s *spec.Schema) error {
+	data := versions.SchemaChange{Action: versions.AddColumn, Column: field}
+	return Change{data, func(_ context.Context, _ *meta.Store, s *spec.Schema) error {
 		if err := checkFree(s, field.Name); err != nil {
 			return err
 		}
@@ -41,8 +42,8 @@ func checkFree(s *spec.Schema, name string) error {
 
 // RenameColumn renames a column, in the keys and options too.
 func RenameColumn(from, to string) Change {
-	description := map[string]any{"change": "rename_column", "old": from, "new": to}
-	return Change{description, func(_ context.Context, _ *meta.Store, s *spec.Schema) error {
+	data := versions.SchemaChange{Action: versions.RenameColumn, Column: types.Field{Name: from}, NewName: to}
+	return Change{data, func(_ context.Context, _ *meta.Store, s *spec.Schema) error {
 		if _, err := s.FieldsNamed([]string{from}); err != nil {
 			return err
 		}
@@ -82,8 +83,8 @@ func RenameColumn(from, to string) Change {
 
 // DropColumn removes a column, with the options that are only about it.
 func DropColumn(name string) Change {
-	description := map[string]any{"change": "drop_column", "name": name}
-	return Change{description, func(_ context.Context, _ *meta.Store, s *spec.Schema) error {
+	data := versions.SchemaChange{Action: versions.DropColumn, Column: types.Field{Name: name}}
+	return Change{data, func(_ context.Context, _ *meta.Store, s *spec.Schema) error {
 		if _, err := s.FieldsNamed([]string{name}); err != nil {
 			return err
 		}
@@ -101,8 +102,8 @@ func DropColumn(name string) Change {
 
 // AlterOptions sets some options and removes others.
 func AlterOptions(set spec.Options, unset []string) Change {
-	description := map[string]any{"change": "alter_options", "set": set, "unset": unset}
-	return Change{description, func(ctx context.Context, store *meta.Store, s *spec.Schema) error {
+	data := versions.SchemaChange{Action: versions.AlterOptions, Set: set, Unset: unset}
+	return Change{data, func(ctx context.Context, store *meta.Store, s *spec.Schema) error {
 		before := s.Options
 		s.Options = before.With(set)
 		for _, key := range unset {

@@ -1,18 +1,15 @@
-// Package ddl creates and changes a table's schema. A schema file is only ever created if it is absent, so of two
-// changes at once, one is made again on top of the other.
+// Package ddl creates and changes a table's schema.
 package ddl
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
 	"slices"
-	"time"
 
 	"github.com/paimon-go/paimon_go/gocore/fault"
+	"github.com/paimon-go/paimon_go/gocore/internal/versions"
 	"github.com/paimon-go/paimon_go/gocore/meta"
-	"github.com/paimon-go/paimon_go/gocore/parallel"
 	"github.com/paimon-go/paimon_go/gocore/spec"
 	"github.com/paimon-go/paimon_go/gocore/types"
 )
@@ -80,7 +77,7 @@ func Create(ctx context.Context, store *meta.Store, schema *spec.Schema) error {
 		return err
 	}
 	if len(ids) == 0 {
-		err = publish(ctx, store, schema)
+		err = store.CreateSchema(ctx, schema)
 	}
 	if len(ids) > 0 || errors.Is(err, fault.AlreadyExists) {
 		return fault.AlreadyExists.Errorf("there is a table at %s already; open it, or drop it first", store)
@@ -90,58 +87,47 @@ func Create(ctx context.Context, store *meta.Store, schema *spec.Schema) error {
 
 // Change is an edit of a schema. In JSON it describes itself.
 type Change struct {
-	description map[string]any
+	data versions.SchemaChange
 	// apply edits a copy of the latest schema. It may be called again, with a newer one.
 	apply func(ctx context.Context, store *meta.Store, schema *spec.Schema) error
 }
 
 // MarshalJSON gives the kind of the change, and its arguments.
-func (c Change) MarshalJSON() ([]byte, error) { return json.Marshal(c.description) }
+func (c Change) MarshalJSON() ([]byte, error) {
+	described := map[string]any{"change": c.data.Action}
+	switch column := c.data.Column; c.data.Action {
+	case versions.AddColumn:
+		described["name"], described["type"] = column.Name, column.Type
+	case versions.RenameColumn:
+		described["old"], described["new"] = column.Name, c.data.NewName
+	case versions.DropColumn:
+		described["name"] = column.Name
+	case versions.AlterOptions:
+		described["set"], described["unset"] = c.data.Set, c.data.Unset
+	}
+	return json.Marshal(described)
+}
 
 // Alter adds a schema that differs from the latest by a change. If nothing differs, it adds none.
 func Alter(ctx context.Context, store *meta.Store, change Change) error {
-	for taken := int64(-1); ; {
-		latest, err := store.LatestSchema(ctx)
-		if err != nil {
-			return err
-		}
-		if latest.ID < taken {
-			return fault.Storage.Errorf("%s is taken but is not listed; try again", store.Path(meta.Schemas, taken))
-		}
-		next := *latest
-		next.Fields, next.PrimaryKeys = slices.Clone(latest.Fields), slices.Clone(latest.PrimaryKeys)
-		next.Options = latest.Options.With(nil)
-		if err := change.apply(ctx, store, &next); err != nil || next.Equal(latest) {
-			return err
-		}
-		// Java lets an append table have a bucket but no bucket key only in a schema of version 1.
-		if taken, next.ID = latest.ID+1, latest.ID+1; next.HasPrimaryKey() || next.Version > 1 {
-			next.Version = spec.SchemaVersion
-		}
-		if err := validate(&next); err != nil {
-			return err
-		}
-		if err := publish(ctx, store, &next); !errors.Is(err, fault.AlreadyExists) {
-			return err
-		}
+	next := func(ctx context.Context, latest *spec.Schema) (*spec.Schema, error) {
+		return change.after(ctx, store, latest)
 	}
+	return store.Versions().Alter(ctx, store.Branch, versions.Alteration{Change: change.data, Next: next})
 }
 
-// publish creates a schema file. If the store reports a failure after saving it, that is a success.
-func publish(ctx context.Context, store *meta.Store, schema *spec.Schema) error {
-	schema.TimeMillis = time.Now().UnixMilli()
-	data, err := schema.Marshal()
-	if err != nil {
-		return err
+// after returns the schema that follows latest, or nil if the change makes no difference.
+func (c Change) after(ctx context.Context, store *meta.Store, latest *spec.Schema) (*spec.Schema, error) {
+	next := *latest
+	next.Fields, next.PrimaryKeys = slices.Clone(latest.Fields), slices.Clone(latest.PrimaryKeys)
+	next.Options = latest.Options.With(nil)
+	if err := c.apply(ctx, store, &next); err != nil || next.Equal(latest) {
+		return nil, err
 	}
-	path := store.Path(meta.Schemas, schema.ID)
-	if err = store.FS.PutIfAbsent(ctx, path, data); err == nil || errors.Is(err, fault.AlreadyExists) {
-		return err
+	next.ID = latest.ID + 1
+	// Java lets an append table have a bucket but no bucket key only in a schema of version 1.
+	if next.HasPrimaryKey() || next.Version > 1 {
+		next.Version = spec.SchemaVersion
 	}
-	ctx, cancel := parallel.WithGrace(ctx)
-	defer cancel()
-	if stored, readErr := store.FS.ReadFile(ctx, path); readErr == nil && bytes.Equal(stored, data) {
-		return nil
-	}
-	return err
+	return &next, validate(&next)
 }

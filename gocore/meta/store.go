@@ -3,6 +3,7 @@
 package meta
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -11,6 +12,7 @@ import (
 	"sync"
 
 	"github.com/paimon-go/paimon_go/gocore/fault"
+	"github.com/paimon-go/paimon_go/gocore/internal/versions"
 	"github.com/paimon-go/paimon_go/gocore/spec"
 	"github.com/paimon-go/paimon_go/gocore/storage"
 )
@@ -30,6 +32,8 @@ type Store struct {
 	Branch string
 	// Dynamic holds the options that the caller set on top of the stored ones.
 	Dynamic spec.Options
+	// Catalog is the table's entry in a catalog that must not be bypassed, or nil if the directory is all there is.
+	Catalog *versions.Entry
 }
 
 // OnBranch returns the same table on another branch.
@@ -49,10 +53,14 @@ func (s *Store) BranchDir() string {
 
 // String names the table and its branch in a message.
 func (s *Store) String() string {
-	if s.Branch == MainBranch {
-		return s.Root
+	table := s.Root
+	if s.Catalog != nil {
+		table = s.Catalog.Name
 	}
-	return "branch " + s.Branch + " of " + s.Root
+	if s.Branch == MainBranch {
+		return table
+	}
+	return "branch " + s.Branch + " of " + table
 }
 
 // Options returns a schema's options with the dynamic ones on top.
@@ -100,6 +108,9 @@ func CheckName(what, name string) error {
 // Names lists the tags or consumers, sorted.
 func (s *Store) Names(ctx context.Context, family Family) ([]string, error) {
 	names, err := s.namesIn(ctx, s.Dir(family), string(family)+"-")
+	if err != nil {
+		return nil, err
+	}
 	// tag.create-success-file makes a directory that is named like a tag.
 	if i := slices.Index(names, "success-file"); i >= 0 && family == Tags {
 		entry, err := s.FS.Stat(ctx, s.NamedPath(Tags, names[i]))
@@ -110,12 +121,7 @@ func (s *Store) Names(ctx context.Context, family Family) ([]string, error) {
 			names = slices.Delete(names, i, i+1)
 		}
 	}
-	return names, err
-}
-
-// Branches lists the branches other than main, sorted.
-func (s *Store) Branches(ctx context.Context) ([]string, error) {
-	return s.namesIn(ctx, storage.Join(s.Root, "branch"), "branch-")
+	return s.withServerNames(ctx, family, names)
 }
 
 func (s *Store) namesIn(ctx context.Context, dir, prefix string) ([]string, error) {
@@ -140,6 +146,9 @@ func (s *Store) IDs(ctx context.Context, family Family) ([]int64, error) {
 		}
 	}
 	slices.Sort(ids)
+	if err == nil && family == Snapshots && s.Server() != nil {
+		return s.upToServerLatest(ctx, ids)
+	}
 	return ids, err
 }
 
@@ -171,21 +180,6 @@ func (s *Store) Schema(ctx context.Context, id int64) (*spec.Schema, error) {
 	return load(ctx, s, Schemas, strconv.FormatInt(id, 10), spec.ParseSchema)
 }
 
-// LatestSchema reads the newest schema. A table or branch without one does not exist.
-func (s *Store) LatestSchema(ctx context.Context) (*spec.Schema, error) {
-	ids, err := s.IDs(ctx, Schemas)
-	switch {
-	case err != nil:
-		return nil, err
-	case len(ids) > 0:
-		return s.Schema(ctx, ids[len(ids)-1])
-	case s.Branch != MainBranch:
-		return nil, fault.NotFound.Errorf("%s has no branch %s", s.Root, s.Branch)
-	default:
-		return nil, fault.NotFound.Errorf("there is no Paimon table at %s; give the directory that holds schema/", s.Root)
-	}
-}
-
 // SchemaCache returns a function that reads each schema once, for the length of one operation.
 func (s *Store) SchemaCache(known ...*spec.Schema) func(ctx context.Context, id int64) (*spec.Schema, error) {
 	var mu sync.Mutex
@@ -207,7 +201,11 @@ func (s *Store) SchemaCache(known ...*spec.Schema) func(ctx context.Context, id 
 
 // Snapshot reads one snapshot.
 func (s *Store) Snapshot(ctx context.Context, id int64) (*spec.Snapshot, error) {
-	return s.numbered(ctx, Snapshots, id)
+	snapshot, err := s.numbered(ctx, Snapshots, id)
+	if errors.Is(err, fault.NotFound) && s.Server() != nil {
+		return s.Server().Snapshot(ctx, s.Branch, id)
+	}
+	return snapshot, err
 }
 
 // Changelog reads a long-lived changelog: what is left of an expired snapshot.
@@ -223,32 +221,26 @@ func (s *Store) numbered(ctx context.Context, family Family, id int64) (*spec.Sn
 	return snapshot, err
 }
 
-// LatestSnapshot reads the newest snapshot, or returns nil if there is none.
-func (s *Store) LatestSnapshot(ctx context.Context) (*spec.Snapshot, error) {
-	var vanished int64
-	for {
-		ids, err := s.IDs(ctx, Snapshots)
-		if err != nil || len(ids) == 0 {
-			return nil, err
-		}
-		// Between the listing and the read, others may commit and then expire this one.
-		id := ids[len(ids)-1]
-		snapshot, err := s.Snapshot(ctx, id)
-		if !errors.Is(err, fault.NotFound) || id == vanished {
-			return snapshot, err
-		}
-		vanished = id
-	}
-}
-
 // Tag reads one tag.
 func (s *Store) Tag(ctx context.Context, name string) (*spec.Tag, error) {
-	return load(ctx, s, Tags, name, spec.ParseTag)
+	tag, err := load(ctx, s, Tags, name, spec.ParseTag)
+	if errors.Is(err, fault.NotFound) && s.Server() != nil {
+		return s.Server().Tag(ctx, s.Branch, name)
+	}
+	return tag, err
 }
 
 // Consumer reads one consumer.
 func (s *Store) Consumer(ctx context.Context, name string) (*spec.Consumer, error) {
-	return load(ctx, s, Consumers, name, spec.ParseConsumer)
+	consumer, err := load(ctx, s, Consumers, name, spec.ParseConsumer)
+	if !errors.Is(err, fault.NotFound) || s.Server() == nil {
+		return consumer, err
+	}
+	known, askErr := s.Server().Consumers(ctx, s.Branch)
+	if next, found := known[name]; found {
+		return &spec.Consumer{NextSnapshot: next}, nil
+	}
+	return nil, cmp.Or(askErr, err)
 }
 
 // SaveConsumer creates or moves a consumer.
