@@ -1,0 +1,195 @@
+package api
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/paimon-go/paimon_go/gocore/fault"
+	"github.com/paimon-go/paimon_go/gocore/spec"
+)
+
+const (
+	maxMessageBytes = 1000
+	// minSecretBytes keeps a token of a letter or two from blotting out every word of a message.
+	minSecretBytes = 4
+)
+
+// Resource is the kind of thing that a server's error is about.
+type Resource string
+
+// The kinds that callers tell apart.
+const (
+	DatabaseResource Resource = "DATABASE"
+	TableResource    Resource = "TABLE"
+	ColumnResource   Resource = "COLUMN"
+	SnapshotResource Resource = "SNAPSHOT"
+	BranchResource   Resource = "BRANCH"
+	TagResource      Resource = "TAG"
+)
+
+// Error is a call that failed.
+type Error struct {
+	cause          error
+	code           int
+	resource       Resource
+	mayHaveApplied bool
+}
+
+func (e *Error) Error() string { return e.cause.Error() }
+func (e *Error) Unwrap() error { return e.cause }
+
+func details(err error) *Error {
+	if failure, ok := errors.AsType[*Error](err); ok {
+		return failure
+	}
+	return &Error{}
+}
+
+// Code returns the server's code for an error, or 0 if it gave no answer.
+func Code(err error) int { return details(err).code }
+
+// IsMissing reports whether the server said that there is no such thing.
+func IsMissing(err error, resource Resource) bool {
+	return Code(err) == http.StatusNotFound && details(err).resource == resource
+}
+
+// MayHaveApplied reports whether the server may have done what a failed call asked, or may yet do it.
+func MayHaveApplied(err error) bool { return details(err).mayHaveApplied }
+
+// failure describes an attempt that did not succeed.
+func (c *Client) failure(ctx context.Context, call call, outcome attempt) *Error {
+	if outcome.err != nil {
+		cause := fault.Storage.Errorf("the catalog %s could not %s: %s; check the uri and the network",
+			c, call.purpose, c.scrub(outcome.err.Error(), outcome.sent))
+		return &Error{cause: cmp.Or(ctx.Err(), cause), mayHaveApplied: outcome.connected}
+	}
+	var answer struct {
+		Message      string
+		ResourceType Resource
+		Code         int
+	}
+	// A body that is not the protocol's is never shown: a proxy's error page may echo the request.
+	_ = json.Unmarshal(outcome.body, &answer)
+	code := outcome.status
+	if answer.Code >= 400 && answer.Code < 600 {
+		code = answer.Code
+	}
+	text := strings.TrimSpace(fmt.Sprintf("%d %s", code, http.StatusText(code)))
+	if answer.Message != "" {
+		text += ": " + strings.TrimSuffix(answer.Message, ".")
+	}
+	if id := requestID(outcome.header); id != "" {
+		text += " (request " + id + ")"
+	}
+	text = c.scrub(text+remedy(code, outcome.header), outcome.sent)
+	return &Error{
+		cause:          kindOf(code).Errorf("the catalog %s could not %s: %s", c, call.purpose, text),
+		code:           code,
+		resource:       answer.ResourceType,
+		mayHaveApplied: !isRefusal(code) || !isRefusal(outcome.status),
+	}
+}
+
+// senseless describes a successful answer that cannot be used.
+func (c *Client) senseless(call call, why string) error {
+	cause := fault.Storage.Errorf("the catalog %s was asked to %s, and its answer is of no use: %s; check the uri",
+		c, call.purpose, why)
+	return &Error{cause: cause, mayHaveApplied: true}
+}
+
+// isRefusal reports whether a code says that the server did nothing.
+func isRefusal(code int) bool {
+	gaveUp := code == http.StatusRequestTimeout || code == 499
+	return (code/100 == 4 && !gaveUp) || code == http.StatusNotImplemented
+}
+
+func kindOf(code int) fault.Kind {
+	switch code {
+	case http.StatusBadRequest:
+		return fault.InvalidArgument
+	case http.StatusNotFound:
+		return fault.NotFound
+	case http.StatusConflict:
+		return fault.AlreadyExists
+	case http.StatusMethodNotAllowed, http.StatusNotImplemented:
+		return fault.Unsupported
+	default:
+		return fault.Storage
+	}
+}
+
+func remedy(code int, header http.Header) string {
+	target, err := url.Parse(header.Get("Location"))
+	switch {
+	case code == http.StatusUnauthorized:
+		return "; check token.provider and its credentials"
+	case code == http.StatusForbidden:
+		return "; ask the catalog's owner for the permission"
+	case code == http.StatusTooManyRequests, code == http.StatusServiceUnavailable:
+		return "; try again later"
+	case code/100 == 3 && err == nil && target.Host != "":
+		return fmt.Sprintf("; it redirects to %s://%s, so put that in the uri if you trust it with your credentials",
+			target.Scheme, target.Host)
+	case code/100 == 3:
+		return "; check the uri"
+	default:
+		return ""
+	}
+}
+
+func requestID(header http.Header) string {
+	for name := range header {
+		if strings.Contains(strings.ToLower(name), "request-id") {
+			return header.Get(name)
+		}
+	}
+	return ""
+}
+
+// setting matches key=value and "key": "value", as servers print options.
+var setting = regexp.MustCompile(`([\w.-]+)(=|"\s*:\s*")([^\s,;&"})]+)`)
+
+// scrub makes a server's words fit to be shown.
+func (c *Client) scrub(text string, sent http.Header) string {
+	for _, secret := range c.secrets(sent) {
+		text = strings.ReplaceAll(text, secret, spec.Mask)
+	}
+	text = setting.ReplaceAllStringFunc(spec.MaskURLs(text), func(pair string) string {
+		parts := setting.FindStringSubmatch(pair)
+		if spec.IsCredential(parts[1]) {
+			return parts[1] + parts[2] + spec.Mask
+		}
+		return pair
+	})
+	if len(text) > maxMessageBytes {
+		text = text[:maxMessageBytes] + "…"
+	}
+	return strings.ToValidUTF8(text, "")
+}
+
+// secrets lists the credentials among the options and the headers, the longest first.
+func (c *Client) secrets(sent http.Header) []string {
+	var secrets []string
+	for key, value := range c.options {
+		choosesSource := key == "token.provider" || strings.HasPrefix(key, "dlf.token-")
+		if spec.IsCredential(key) && !choosesSource {
+			secrets = append(secrets, strings.TrimSpace(value))
+		}
+	}
+	for name := range sent {
+		if spec.IsCredential(name) || name == "Cookie" {
+			_, afterScheme, _ := strings.Cut(sent.Get(name), " ")
+			secrets = append(secrets, sent.Get(name), afterScheme)
+		}
+	}
+	slices.SortFunc(secrets, func(a, b string) int { return len(b) - len(a) })
+	return slices.DeleteFunc(secrets, func(secret string) bool { return len(secret) < minSecretBytes })
+}
