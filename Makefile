@@ -14,9 +14,13 @@ WEED ?= $(or $(shell command -v weed),$(TOOLS)/seaweedfs/bin/weed)
 OLDEST_PYTHON ?= python3.10
 NEWEST_PYTHON ?= python3.14
 
-# The other clients that interop checks us against.
-PAIMON_VERSION ?= 2.0.0
+# The releases of Java Paimon that interop checks us against, and the pypaimon that goes with each.
+PAIMON_VERSIONS ?= $(or $(PAIMON_VERSION),2.0.0 2.1.1)
+PYPAIMON_FOR_2.1.1 := 2.1.0
 INTEROP := build/interop
+# Unless a JDK and Maven are on the PATH, micromamba installs them.
+JDK := $(if $(shell javac -version >/dev/null 2>&1 && command -v mvn),,$(TOOLS)/jdk/bin/mvn)
+WITH_JDK := $(if $(JDK),JAVA_HOME=$(TOOLS)/jdk/lib/jvm PATH="$(TOOLS)/jdk/bin:$$PATH")
 
 .DEFAULT_GOAL := help
 .PHONY: bench docs help demo lib test test-go test-py test-s3 lint format dist check-install test-versions clean interop interop-clients
@@ -73,16 +77,12 @@ test-versions: dist ## Test the wheel on the oldest and the newest Python and py
 	.ci/test-wheel $(OLDEST_PYTHON) dist/*.whl 'pyarrow==16.0.*' 'numpy<2'
 	.ci/test-wheel $(NEWEST_PYTHON) dist/*.whl
 
-interop: lib $(VENV)/.installed-dev interop-clients ## Check our tables with Java Paimon and pypaimon (needs a JDK and Maven)
-	$(BIN)/python -m pytest interop
+interop: lib $(VENV)/.installed-dev interop-clients ## Check our tables with each Java Paimon and its pypaimon
+	status=0; for version in $(PAIMON_VERSIONS); do \
+		$(WITH_JDK) PAIMON_VERSION=$$version $(BIN)/python -m pytest interop || status=1; \
+	done; exit $$status
 
-interop-clients:
-	rm -rf $(INTEROP)/jars
-	mvn --quiet --batch-mode --file interop/pom.xml -Dpaimon.version=$(PAIMON_VERSION) \
-		dependency:copy-dependencies -DoutputDirectory=$(CURDIR)/$(INTEROP)/jars
-	javac -nowarn -proc:none -cp '$(INTEROP)/jars/*' -d $(INTEROP)/classes interop/*.java
-	test -d $(INTEROP)/pypaimon || $(PYTHON) -m venv $(INTEROP)/pypaimon
-	$(INTEROP)/pypaimon/bin/python -m pip install --quiet --disable-pip-version-check pypaimon==$(PAIMON_VERSION)
+interop-clients: $(JDK) $(PAIMON_VERSIONS:%=$(INTEROP)/jars-%/.installed) $(PAIMON_VERSIONS:%=$(INTEROP)/venv-%/.installed)
 
 clean: ## Remove whatever the other targets made in the checkout
 	rm -rf $(VENV) build dist python/*.egg-info $(LIBRARY)
@@ -104,6 +104,22 @@ $(VENV)/.installed-release: | $(BIN)/python
 
 $(GOLANGCI):
 	GOBIN=$(@D) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_VERSION)
+
+# The bundle is copied alone, since the parent of 2.1.1's POM cannot be resolved. Its libraries are the POM's.
+$(INTEROP)/jars-%/.installed: interop/pom.xml | $(JDK)
+	rm -rf $(@D)
+	$(WITH_JDK) mvn --quiet --batch-mode --file interop/pom.xml -DoutputDirectory=$(abspath $(@D)) \
+		dependency:copy-dependencies -DexcludeArtifactIds=paimon-bundle \
+		dependency:copy -Dartifact=org.apache.paimon:paimon-bundle:$*
+	touch $@
+
+$(INTEROP)/venv-%/.installed:
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/python -m pip install --quiet --disable-pip-version-check pypaimon==$(or $(PYPAIMON_FOR_$*),$*)
+	touch $@
+
+$(TOOLS)/jdk/bin/mvn:
+	micromamba create --yes --quiet --prefix $(TOOLS)/jdk --channel conda-forge openjdk=17 maven
 
 $(TOOLS)/seaweedfs/bin/weed:
 	micromamba create --yes --quiet --prefix $(TOOLS)/seaweedfs --channel conda-forge seaweedfs

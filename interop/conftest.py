@@ -1,6 +1,13 @@
-"""Starts the other clients, which `make interop` has installed in build/interop."""
+"""Starts the other clients, which `make interop` has installed.
 
+PAIMON_VERSION chooses the release of Java Paimon, and with it that of pypaimon. PAIMON_GO_INTEROP may name another
+directory than build/interop that holds their `jars-<version>` and `venv-<version>`.
+"""
+
+import hashlib
 import json
+import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -9,8 +16,15 @@ import pyarrow as pa
 import pytest
 
 HERE = Path(__file__).parent
-INSTALLED = HERE.parent / "build" / "interop"
+BUILD = HERE.parent / "build" / "interop"
+INSTALLED = Path(os.environ.get("PAIMON_GO_INTEROP", BUILD))
+VERSION = os.environ.get("PAIMON_VERSION", "2.0.0")
+JAVA_FLAGS = ["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"]
 sys.path.append(str(HERE.parent / "tests_py"))
+
+
+def pytest_report_header():
+    return f"Java Paimon {VERSION}"
 
 
 def serve(*command):
@@ -25,14 +39,39 @@ def serve(*command):
 
 
 @pytest.fixture(scope="session")
-def java_process():
-    path = f"{INSTALLED}/jars/*:{INSTALLED}/classes"
-    yield from serve("java", "-Duser.timezone=UTC", "-XX:TieredStopAtLevel=1", "-cp", path, "Reference")
+def paimon_version():
+    """The release of Java Paimon, as a tuple of numbers."""
+    return tuple(map(int, VERSION.split(".")))
 
 
 @pytest.fixture(scope="session")
-def pypaimon_process():
-    yield from serve(INSTALLED / "pypaimon" / "bin" / "python", "-I", HERE / "pypaimon_driver.py")
+def java_command():
+    """The command that runs a class of this directory, less its name. They are compiled when they have changed."""
+    jars, sources = f"{INSTALLED}/jars-{VERSION}/*", sorted(HERE.glob("*.java"))
+    classes = BUILD / f"classes-{VERSION}"
+    stamp = classes / hashlib.sha256(b"".join(source.read_bytes() for source in sources)).hexdigest()
+    if not stamp.exists():
+        shutil.rmtree(classes, ignore_errors=True)
+        flags = [f"-J{flag}" for flag in JAVA_FLAGS]
+        subprocess.run(["javac", *flags, "-nowarn", "-proc:none", "-cp", jars, "-d", classes, *sources], check=True)
+        stamp.touch()
+    return ["java", "-Duser.timezone=UTC", *JAVA_FLAGS, "-cp", f"{jars}:{classes}"]
+
+
+@pytest.fixture(scope="session")
+def pypaimon_python():
+    """The interpreter that has pypaimon."""
+    return INSTALLED / f"venv-{VERSION}" / "bin" / "python"
+
+
+@pytest.fixture(scope="session")
+def java_process(java_command):
+    yield from serve(*java_command, "Reference")
+
+
+@pytest.fixture(scope="session")
+def pypaimon_process(pypaimon_python):
+    yield from serve(pypaimon_python, "-I", HERE / "pypaimon_driver.py")
 
 
 @pytest.fixture
