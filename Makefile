@@ -9,6 +9,8 @@ TOOLS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/paimon_go
 GOLANGCI := $(TOOLS)/golangci-lint-$(GOLANGCI_VERSION)/golangci-lint
 # For test-s3. Unless it is on the PATH, micromamba installs it.
 WEED ?= $(or $(shell command -v weed),$(TOOLS)/seaweedfs/bin/weed)
+# For interop, as an S3 server that checks keys. micromamba installs it.
+RCLONE ?= $(TOOLS)/rclone/bin/rclone
 
 # The interpreters for test-versions: the oldest and the newest that we support.
 OLDEST_PYTHON ?= python3.10
@@ -77,9 +79,9 @@ test-versions: dist ## Test the wheel on the oldest and the newest Python and py
 	.ci/test-wheel $(OLDEST_PYTHON) dist/*.whl 'pyarrow==16.0.*' 'numpy<2'
 	.ci/test-wheel $(NEWEST_PYTHON) dist/*.whl
 
-interop: lib $(VENV)/.installed-dev interop-clients ## Check our tables with each Java Paimon and its pypaimon
+interop: lib $(VENV)/.installed-dev interop-clients $(INTEROP)/jars-rest/.installed $(RCLONE) ## Check our tables with each Java Paimon and its pypaimon
 	status=0; for version in $(PAIMON_VERSIONS); do \
-		$(WITH_JDK) PAIMON_VERSION=$$version $(BIN)/python -m pytest interop || status=1; \
+		$(WITH_JDK) PAIMON_VERSION=$$version PAIMON_GO_RCLONE=$(RCLONE) $(BIN)/python -m pytest interop || status=1; \
 	done; exit $$status
 
 interop-clients: $(JDK) $(PAIMON_VERSIONS:%=$(INTEROP)/jars-%/.installed) $(PAIMON_VERSIONS:%=$(INTEROP)/venv-%/.installed)
@@ -113,6 +115,11 @@ $(INTEROP)/jars-%/.installed: interop/pom.xml | $(JDK)
 		dependency:copy -Dartifact=org.apache.paimon:paimon-bundle:$*
 	touch $@
 
+$(INTEROP)/jars-rest/.installed: interop/rest/pom.xml interop/pom.xml | $(JDK)
+	rm -rf $(@D)
+	$(WITH_JDK) mvn --quiet --batch-mode --file $< -DoutputDirectory=$(abspath $(@D)) dependency:copy-dependencies
+	touch $@
+
 $(INTEROP)/venv-%/.installed:
 	$(PYTHON) -m venv $(@D)
 	$(@D)/bin/python -m pip install --quiet --disable-pip-version-check pypaimon==$(or $(PYPAIMON_FOR_$*),$*)
@@ -123,3 +130,6 @@ $(TOOLS)/jdk/bin/mvn:
 
 $(TOOLS)/seaweedfs/bin/weed:
 	micromamba create --yes --quiet --prefix $(TOOLS)/seaweedfs --channel conda-forge seaweedfs
+
+$(TOOLS)/rclone/bin/rclone:
+	micromamba create --yes --quiet --prefix $(TOOLS)/rclone --channel conda-forge rclone

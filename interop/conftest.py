@@ -44,11 +44,10 @@ def paimon_version():
     return tuple(map(int, VERSION.split(".")))
 
 
-@pytest.fixture(scope="session")
-def java_command():
-    """The command that runs a class of this directory, less its name. They are compiled when they have changed."""
-    jars, sources = f"{INSTALLED}/jars-{VERSION}/*", sorted(HERE.glob("*.java"))
-    classes = BUILD / f"classes-{VERSION}"
+def compiled(directory, release):
+    """The command that runs a class of a directory, less its name. They are compiled when they have changed."""
+    jars, sources = f"{INSTALLED}/jars-{release}/*", sorted(directory.glob("*.java"))
+    classes = BUILD / f"classes-{release}"
     stamp = classes / hashlib.sha256(b"".join(source.read_bytes() for source in sources)).hexdigest()
     if not stamp.exists():
         shutil.rmtree(classes, ignore_errors=True)
@@ -56,6 +55,29 @@ def java_command():
         subprocess.run(["javac", *flags, "-nowarn", "-proc:none", "-cp", jars, "-d", classes, *sources], check=True)
         stamp.touch()
     return ["java", "-Duser.timezone=UTC", *JAVA_FLAGS, "-cp", f"{jars}:{classes}"]
+
+
+@pytest.fixture(scope="session")
+def java_command():
+    """The command that runs a class of this directory, less its name."""
+    return compiled(HERE, VERSION)
+
+
+@pytest.fixture(scope="session")
+def start_rest_server():
+    """Starts Paimon's REST server on a directory, as a context manager. RestServer.java lists the settings."""
+    import rest_servers
+
+    command = compiled(HERE / "rest", "rest")
+    bearer = ["token.provider=bear", f"token={rest_servers.TOKEN}"]
+    return lambda directory, *settings: rest_servers.running(*command, "RestServer", directory, *bearer, *settings)
+
+
+@pytest.fixture(scope="session")
+def rest_server(start_rest_server, tmp_path_factory):
+    """Paimon's REST server, for all tests. Java reaches it with java(op, catalog=rest_server.options, database=...)."""
+    with start_rest_server(tmp_path_factory.mktemp("rest")) as server:
+        yield server
 
 
 @pytest.fixture(scope="session")
