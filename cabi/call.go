@@ -50,6 +50,9 @@ type progressReply struct {
 type errorReply struct {
 	Kind    fault.Kind `json:"kind"`
 	Message string     `json:"message"`
+	// Thing and Name say what a NotFound misses.
+	Thing fault.Thing `json:"thing,omitempty"`
+	Name  string      `json:"name,omitempty"`
 }
 
 func (r reply) encode() []byte {
@@ -61,7 +64,9 @@ func (r reply) encode() []byte {
 }
 
 func failure(err error) reply {
-	return reply{State: "done", Error: &errorReply{Kind: fault.KindOf(err), Message: err.Error()}}
+	described := &errorReply{Kind: fault.KindOf(err), Message: err.Error()}
+	described.Thing, described.Name = fault.WhatIsMissing(err)
+	return reply{State: "done", Error: described}
 }
 
 func start(name string, target handle, arguments string, inputSchema *cdata.CArrowSchema) *call {

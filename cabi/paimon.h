@@ -37,6 +37,8 @@ paimon_handle paimon_start(const char* operation, paimon_handle target, const ch
 //     {"state": "done", "result": ..., "warnings": ["..."]}        warnings is optional
 //     {"state": "done", "error": {"kind": "NotFound", "message": "..."}, "warnings": ["..."]}
 //
+// A NotFound error also has "thing", such as "table" or "tag", and the thing's "name" if it has one.
+//
 // The text belongs to the call, and lasts until the next paimon_wait or paimon_release of it. Each {"$handle": n} in a
 // result is the caller's to release, unless the caller cancels the call: then it goes when the call is released.
 const char* paimon_wait(paimon_handle call, int32_t timeout_ms);

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/paimon-go/paimon_go/gocore/fault"
@@ -165,7 +166,8 @@ func (h *history) oldestStart(mode Mode) int64 {
 }
 
 func (h *history) missing(id int64) error {
-	return fault.NotFound.Errorf("the range needs snapshot %d, which %s does not have; %s",
+	return fault.Missing(fault.Snapshot, strconv.FormatInt(id, 10),
+		"the range needs snapshot %d, which %s does not have; %s",
 		id, h.store, scan.SpellKept(h.snapshots))
 }
 
@@ -197,7 +199,8 @@ func (h *history) locate(ctx context.Context, bound scan.Bound, ifOpen int64) (i
 	default:
 		snapshot, err = scan.LastAtOrBefore(ctx, h.kept, *bound.TimestampMillis, h.load)
 		if snapshot == nil && err == nil && h.oldestStart(Delta) > 0 {
-			err = fault.NotFound.Errorf("the range reaches back to %s, into commits of %s that have expired; %s",
+			err = fault.Missing(fault.Snapshot, "",
+				"the range reaches back to %s, into commits of %s that have expired; %s",
 				scan.SpellMillis(*bound.TimestampMillis), h.store, scan.SpellKept(h.snapshots))
 		}
 	}

@@ -91,7 +91,11 @@ func (c *Catalog) Table(ctx context.Context, name string) (*table.Table, error) 
 	}
 	t, err := table.OpenOn(ctx, c.fs, c.Locate(id), c.tableOptions(id))
 	if errors.Is(err, fault.NotFound) {
-		return nil, c.noSuchTable(ctx, id, fault.NotFound.Errorf("the warehouse has no table %s: %w", name, err))
+		thing, missing := fault.WhatIsMissing(err)
+		if thing != fault.Branch {
+			thing, missing = fault.Table, name
+		}
+		return nil, c.noSuchTable(ctx, id, fault.Missing(thing, missing, "the warehouse has no table %s: %w", name, err))
 	}
 	return t, err
 }
@@ -159,7 +163,8 @@ func (c *Catalog) namesWhere(
 func (c *Catalog) checkDatabase(ctx context.Context, database string) error {
 	databases, err := c.Databases(ctx)
 	if err == nil && !slices.Contains(databases, database) {
-		return fault.NotFound.Errorf("%s has no database %q; its databases are %q", c.root, database, databases)
+		return fault.Missing(fault.Database, database,
+			"%s has no database %q; its databases are %q", c.root, database, databases)
 	}
 	return err
 }

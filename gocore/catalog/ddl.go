@@ -96,7 +96,7 @@ func (c *Catalog) DropTable(ctx context.Context, name string) (err error) {
 		return err
 	}
 	if !exists {
-		return c.noSuchTable(ctx, id, fault.NotFound.Errorf("the warehouse has no table %s", name))
+		return c.noSuchTable(ctx, id, fault.Missing(fault.Table, name, "the warehouse has no table %s", name))
 	}
 	return c.removeTable(ctx, id)
 }

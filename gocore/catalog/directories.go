@@ -74,8 +74,9 @@ func (c *Catalog) createUnlessDirectory(ctx context.Context, id Identifier, crea
 // noSuchTable explains that a name gives no table.
 func (c *Catalog) noSuchTable(ctx context.Context, id Identifier, otherwise error) error {
 	if found, _ := c.isDirectory(ctx, id); found {
-		return fault.NotFound.Errorf("%s is a directory, not a table; use get_directory or drop_directory, "+
-			"or query its inventory %s", id, inventoryOf(id))
+		return fault.Missing(fault.Table, id.String(),
+			"%s is a directory, not a table; use get_directory or drop_directory, "+
+				"or query its inventory %s", id, inventoryOf(id))
 	}
 	return otherwise
 }
@@ -89,7 +90,7 @@ func (c *Catalog) Directory(ctx context.Context, name string) (*directory.Direct
 	home := c.home(id)
 	data, err := c.fs.ReadFile(ctx, home.EntryPath())
 	if errors.Is(err, fault.NotFound) {
-		return nil, fault.NotFound.Errorf("the warehouse has no directory %s", name)
+		return nil, fault.Missing(fault.Directory, name, "the warehouse has no directory %s", name)
 	}
 	if err != nil {
 		return nil, err

@@ -72,11 +72,13 @@ func (d *Directory) FindInventory(ctx context.Context) (*spec.Schema, error) {
 	schema, err := d.Home.InventoryStore().LatestSchema(ctx)
 	switch {
 	case errors.Is(err, fault.NotFound):
-		return nil, fault.NotFound.Errorf("the inventory %s%s was dropped; to mend that, drop the directory %[1]s "+
-			"and create it again", d.Name, InventorySuffix)
+		return nil, fault.Missing(fault.Table, d.Name+InventorySuffix,
+			"the inventory %s%s was dropped; to mend that, drop the directory %[1]s "+
+				"and create it again", d.Name, InventorySuffix)
 	case err == nil && schema.Options[ownerOption] != d.ID:
-		return nil, fault.NotFound.Errorf("the inventory %s%s was dropped, and another table has its name; to mend that, "+
-			"drop the directory %[1]s, which leaves that table alone, and create it under another name",
+		return nil, fault.Missing(fault.Table, d.Name+InventorySuffix,
+			"the inventory %s%s was dropped, and another table has its name; to mend that, "+
+				"drop the directory %[1]s, which leaves that table alone, and create it under another name",
 			d.Name, InventorySuffix)
 	default:
 		return schema, err

@@ -15,7 +15,7 @@ type Kind string
 
 // The kinds of error.
 const (
-	// NotFound is a missing table, snapshot, tag, branch or file.
+	// NotFound is a missing table, snapshot, tag, branch or file. Make one with Missing.
 	NotFound Kind = "NotFound"
 	// InvalidArgument is a request that can never succeed as it stands.
 	InvalidArgument Kind = "InvalidArgument"

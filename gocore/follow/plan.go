@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 
 	"github.com/paimon-go/paimon_go/gocore/audit"
 	"github.com/paimon-go/paimon_go/gocore/fault"
@@ -121,7 +122,9 @@ func (f *Follower) inspect(ctx context.Context, id int64, ids []int64) (c commit
 		c.Snapshot, err = f.store.Changelog(ctx, id)
 	}
 	if errors.Is(err, fault.NotFound) {
-		err = f.explain(fault.NotFound.Errorf("%s does not have it; %s", f.store, scan.SpellKept(ids)), "snapshot %d", id)
+		err = fault.Missing(fault.Snapshot, strconv.FormatInt(id, 10),
+			"%s does not have it; %s", f.store, scan.SpellKept(ids))
+		err = f.explain(err, "snapshot %d", id)
 	}
 	if err != nil {
 		return c, err
@@ -155,7 +158,8 @@ func (f *Follower) inspect(ctx context.Context, id int64, ids []int64) (c commit
 // checkHistory fails if commits that were handed over have been taken back.
 func (f *Follower) checkHistory(ctx context.Context, latest int64) error {
 	if f.done > latest {
-		return f.explain(fault.NotFound.Errorf("the latest snapshot of %s is %d, so it may have been rolled back",
+		return f.explain(fault.Missing(fault.Snapshot, strconv.FormatInt(f.done, 10),
+			"the latest snapshot of %s is %d, so it may have been rolled back",
 			f.store, latest), "the changes after snapshot %d", f.done)
 	}
 	if f.last == nil {
@@ -165,7 +169,8 @@ func (f *Follower) checkHistory(ctx context.Context, latest int64) error {
 	case errors.Is(err, fault.NotFound):
 		return nil
 	case err == nil && now.DeltaManifestList != f.last.DeltaManifestList:
-		return f.explain(fault.NotFound.Errorf("%s has been rolled back, and its snapshot %d is now another commit",
+		return f.explain(fault.Missing(fault.Snapshot, strconv.FormatInt(now.ID, 10),
+			"%s has been rolled back, and its snapshot %d is now another commit",
 			f.store, now.ID), "the changes after snapshot %d", f.done)
 	default:
 		return err

@@ -110,7 +110,8 @@ func fork(ctx context.Context, source *holder, target *meta.Store) error {
 	}
 	held, err := source.unchanged(ctx)
 	if err == nil && !held {
-		err = fault.NotFound.Errorf("%s was deleted while the branch %s was being made from it", source, target.Branch)
+		err = fault.Missing(fault.Thing(source.family), source.name,
+			"%s was deleted while the branch %s was being made from it", source, target.Branch)
 	}
 	return err
 }
@@ -143,7 +144,7 @@ func (b *branch) deleteBranch(ctx context.Context, name string, dryRun bool) (*R
 		return nil, err
 	}
 	if !slices.Contains(names, name) {
-		return nil, fault.NotFound.Errorf("%s has no branch %s", b.Root, name)
+		return nil, fault.Missing(fault.Branch, name, "%s has no branch %s", b.Root, name)
 	}
 	target, result := b.OnBranch(name), newRemoval(dryRun, name)
 	var leaving []*holder

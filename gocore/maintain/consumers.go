@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strconv"
 	"time"
 
 	"github.com/paimon-go/paimon_go/gocore/fault"
@@ -63,7 +64,8 @@ func ResetConsumer(ctx context.Context, store *meta.Store, name string, nextSnap
 		oldest, newest = slices.Min(ids), slices.Max(ids)
 	}
 	if nextSnapshot < oldest || nextSnapshot > newest+1 {
-		return fault.NotFound.Errorf("%s has no snapshot %d for the consumer %s to read next; choose one from %d to %d",
+		return fault.Missing(fault.Snapshot, strconv.FormatInt(nextSnapshot, 10),
+			"%s has no snapshot %d for the consumer %s to read next; choose one from %d to %d",
 			store, nextSnapshot, name, oldest, newest+1)
 	}
 	return store.SaveConsumer(ctx, name, spec.Consumer{NextSnapshot: nextSnapshot})

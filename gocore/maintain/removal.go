@@ -130,7 +130,7 @@ func namedFile(ctx context.Context, store *meta.Store, family meta.Family, name 
 	path := store.NamedPath(family, name)
 	entry, err := store.FS.Stat(ctx, path)
 	if errors.Is(err, fault.NotFound) || entry.IsDir {
-		err = fault.NotFound.Errorf("%s has no %s %s", store, family, name)
+		err = fault.Missing(fault.Thing(family), name, "%s has no %s %s", store, family, name)
 	}
 	return File{path, Kind(family), entry.Size}, err
 }

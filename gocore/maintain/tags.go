@@ -67,7 +67,7 @@ func (b *branch) tagSource(ctx context.Context, id *int64) (*holder, error) {
 	var err error
 	if id == nil {
 		if source.snapshot, err = b.LatestSnapshot(ctx); err == nil && source.snapshot == nil {
-			err = fault.NotFound.Errorf("%s has no snapshot to tag; write to it first", b)
+			err = fault.Missing(fault.Snapshot, "", "%s has no snapshot to tag; write to it first", b)
 		}
 	} else if source.snapshot, err = b.Snapshot(ctx, *id); errors.Is(err, fault.NotFound) {
 		return b.tagOn(ctx, *id, err)

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"strconv"
 	"time"
 
 	"github.com/paimon-go/paimon_go/gocore/fault"
@@ -47,7 +48,11 @@ func Travel(ctx context.Context, store *meta.Store, at Bound) (*spec.Snapshot, e
 		found, err = firstAtWatermark(ctx, store, ids, *at.Watermark)
 	}
 	if found == nil && err == nil {
-		err = fault.NotFound.Errorf("%s has no snapshot %s; %s", store, wanted, SpellKept(ids))
+		name := ""
+		if at.Snapshot != nil {
+			name = strconv.FormatInt(*at.Snapshot, 10)
+		}
+		err = fault.Missing(fault.Snapshot, name, "%s has no snapshot %s; %s", store, wanted, SpellKept(ids))
 	}
 	return found, err
 }

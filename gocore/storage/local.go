@@ -25,7 +25,7 @@ func localError(action, path string, err error) error {
 	case err == nil:
 		return nil
 	case errors.Is(err, fs.ErrNotExist), errors.Is(err, syscall.ENOTDIR):
-		return fault.NotFound.Errorf("cannot %s %s: it does not exist", action, path)
+		return fault.Missing(fault.File, path, "cannot %s %s: it does not exist", action, path)
 	default:
 		return fault.Storage.Errorf("cannot %s %s: %w", action, path, err)
 	}

@@ -18,7 +18,7 @@ import (
 func (Local) Walk(ctx context.Context, dir string, skip func(string) bool, visit func(Object) error) error {
 	fd, err := openDirAt(unix.AT_FDCWD, dir, 0)
 	if errors.Is(err, unix.ENOTDIR) {
-		return fault.NotFound.Errorf("cannot list %s: it is not a directory", dir)
+		return fault.Missing(fault.File, dir, "cannot list %s: it is not a directory", dir)
 	}
 	if err != nil {
 		return localError("list", dir, err)

@@ -55,7 +55,7 @@ func (s *s3FS) Stat(ctx context.Context, path string) (Entry, error) {
 func (s *s3FS) head(ctx context.Context, path string) (head *s3.HeadObjectOutput, err error) {
 	err = s.do(ctx, "find", path, func(r *request) (err error) {
 		if *r.key == "" {
-			return fault.NotFound.Errorf("cannot find %s: it is a bucket, not a file", path)
+			return fault.Missing(fault.File, path, "cannot find %s: it is a bucket, not a file", path)
 		}
 		head, err = r.client.HeadObject(ctx, &s3.HeadObjectInput{Bucket: r.bucket, Key: r.key}, r.inRegion)
 		return err

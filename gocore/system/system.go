@@ -69,7 +69,7 @@ func Read(ctx context.Context, store *meta.Store, name string, schema *spec.Sche
 ) (column.Stream, error) {
 	table, known := definitions[name]
 	if !known {
-		return nil, fault.NotFound.Errorf("there is no system table %q", name)
+		return nil, fault.Missing(fault.SystemTable, name, "there is no system table %q", name)
 	}
 	out := &rows{fields: table.fields}
 	if err := table.read(ctx, source{store, schema, snapshot, latestID}, out); err != nil {

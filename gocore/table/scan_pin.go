@@ -88,7 +88,8 @@ func unknownView(name string) error {
 		names = append(names, view)
 	}
 	slices.Sort(names)
-	return fault.NotFound.Errorf("there is no system table %q here; there are %s", name, strings.Join(names[1:], ", "))
+	return fault.Missing(fault.SystemTable, name,
+		"there is no system table %q here; there are %s", name, strings.Join(names[1:], ", "))
 }
 
 func (t *Table) open(ctx context.Context, view string, request scan.Request) (_ *Scan, err error) {

@@ -13,7 +13,18 @@ class PaimonError(Exception):
 
 
 class NotFound(PaimonError, LookupError):
-    """A table, snapshot, tag, branch or file does not exist."""
+    """A table, snapshot, tag, branch or file does not exist.
+
+    Attributes:
+        thing: What is missing: "database", "table", "system table", "branch", "tag", "snapshot", "changelog",
+            "schema", "column", "partition", "consumer", "directory", "file" or "bucket".
+        name: Its name, id or path, as text. None if it was asked for in another way, as a snapshot is by a time.
+    """
+
+    def __init__(self, *args: object, thing: str | None = None, name: str | None = None) -> None:
+        super().__init__(*args)
+        self.thing = thing
+        self.name = name
 
 
 class InvalidArgument(PaimonError, ValueError):
@@ -70,8 +81,10 @@ for _class in (PaimonError, InternalError, PaimonWarning, *_BY_KIND.values()):
     _class.__module__ = "paimon_go"
 
 
-def error_of(kind: str, message: str) -> PaimonError:
+def error_of(kind: str, message: str, thing: str | None = None, name: str | None = None) -> PaimonError:
     """Return the exception for one of Go's kinds of fault."""
+    if kind == "NotFound":
+        return NotFound(message, thing=thing, name=name)
     return _BY_KIND.get(kind, InternalError)(message)
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import base64
 import contextlib
+import copy
 import ctypes
 import functools
 import json
@@ -273,23 +274,23 @@ class _Sticky:
 
     def __init__(self, batches: Iterator[pa.RecordBatch]) -> None:
         self._batches = batches
-        self._failure: tuple[type[Exception], str] | None = None
+        self._failure: PaimonError | None = None
 
     def __iter__(self) -> _Sticky:
         return self
 
     def __next__(self) -> pa.RecordBatch:
         if self._failure is not None:
-            raise self._failure[0](self._failure[1])
+            raise copy.copy(self._failure)
         try:
             return next(self._batches)
         except StopIteration:
             raise
         except PaimonError as error:
-            self._failure = type(error), str(error)
+            self._failure = copy.copy(error)  # A copy has no traceback, which would keep the stream open.
             raise
         except BaseException as error:
-            self._failure = InvalidArgument, f"this reader was ended by {type(error).__name__}; make a new one"
+            self._failure = InvalidArgument(f"this reader was ended by {type(error).__name__}; make a new one")
             raise
 
 

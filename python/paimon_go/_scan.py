@@ -96,9 +96,9 @@ def explaining_times(*ends: Bound) -> Iterator[None]:
     try:
         yield
     except NotFound as error:
-        if any(isinstance(end, str) and str(error).endswith(f"has no tag {end}") and _is_time(end) for end in ends):
+        if error.thing == "tag" and error.name in ends and _is_time(str(error.name)):
             remedy = "text here names a tag, so give a time as a datetime, or to a command as --since or --until"
-            raise NotFound(f"{error}; {remedy}") from None
+            raise NotFound(f"{error}; {remedy}", thing=error.thing, name=error.name) from None
         raise
 
 

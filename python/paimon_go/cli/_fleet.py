@@ -134,7 +134,9 @@ def _expand(location: str, options: dict[str, str]) -> list[_Run]:
         except NotFound:
             catalog = Catalog(location, options)
             if not (databases := catalog.list_databases()):
-                raise NotFound("there is neither a table nor a warehouse here; check the location") from None
+                raise NotFound(
+                    "there is neither a table nor a warehouse here; check the location", thing="table"
+                ) from None
     except PaimonError as error:
         return [_Run(location, error=error)]
     runs = []
