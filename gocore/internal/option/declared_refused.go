@@ -1,0 +1,112 @@
+package option
+
+import (
+	"slices"
+	"strings"
+)
+
+// The options in this file ask for kinds of table that this client cannot read, or cannot write.
+
+const useJava = "read the table with Java Paimon"
+
+func unreadable(name string) *topic {
+	return &topic{name: name, reading: refused, writing: refused, remedy: useJava}
+}
+
+func unwritable(name string) *topic { return &topic{name: name, writing: refused} }
+
+// TableTypes are the values of TableType under which snapshots account for a table's files. "paimon" is no
+// table's type, but comes along with the options of a Flink catalog.
+var TableTypes = []string{"table", "materialized-table", "paimon"}
+
+var (
+	otherTables   = unreadable("Format, object, Lance and Iceberg tables")
+	dataEvolution = unreadable("Data evolution")
+	chainTables   = unreadable("Chain tables")
+	otherOrder    = unreadable("Files sorted by other columns than the key")
+	shreddedMaps  = unreadable("Shredded maps")
+	authorized    = unreadable("Rows that a catalog must authorize")
+
+	// A write goes by the types of the columns.
+	largeValues = &topic{name: "Blob and vector columns", reading: refused, remedy: useJava}
+	// Java takes a dropped column out of these lists, and renames no blob.
+	blobColumns = names(inValue | leavesList | keepsName)
+)
+
+// Tables that are neither read nor written.
+var (
+	TableType = declare(otherTables, "type",
+		oneOf("table format-table materialized-table object-table lance-table iceberg-table"), "table",
+		is(Permanent|Immutable),
+		refusedIn(Reading, TableTypes...), refusedIn(Writing, TableTypes...), refusedIn(Upkeep, TableTypes...))
+
+	BlobField           = declare(largeValues, "blob-field", List, "", is(Immutable), blobColumns)
+	BlobViewField       = declare(largeValues, "blob-view-field", List, "", is(Immutable), blobColumns)
+	BlobDescriptorField = declare(largeValues, "blob-descriptor-field", List, "", is(Immutable), blobColumns,
+		formerly("blob.stored-descriptor-fields"))
+	VectorField  = declare(largeValues, "vector-field", List, "", names(inValue|leavesList))
+	VectorFormat = declare(largeValues, "vector.file.format", Text, "")
+
+	DataEvolution      = declare(dataEvolution, "data-evolution.enabled", Bool, "false", is(Immutable))
+	ChainTable         = declare(chainTables, "chain-table.enabled", Bool, "false")
+	ClusteringOverride = declare(otherOrder, "pk-clustering-override", Bool, "false", is(Immutable))
+	QueryAuth          = declare(authorized, "query-auth.enabled", Bool, "false")
+
+	MapLayout = declare(shreddedMaps, "fields.<column>.map.storage-layout", oneOf("default shared-shredding"), "default")
+)
+
+// ReadableFormats are the formats of data files that this client reads. It writes Parquet under any of them.
+var ReadableFormats = []string{"parquet", "orc", "avro"}
+
+var formats = &topic{name: "Formats other than Parquet, ORC and Avro", remedy: useJava}
+
+// The formats of files.
+var (
+	FileFormat      = declare(formats, "file.format", Text, "parquet", refusedIn(Reading, ReadableFormats...))
+	ChangelogFormat = declare(formats, "changelog-file.format", Text, "", refusedIn(Reading, ReadableFormats...))
+	FormatPerLevel  = declare(formats, "file.format.per.level", perLevel, "", refusedUnless(Reading, readableLevels))
+
+	ManifestFormat = declare(&topic{name: "Manifests in other formats", remedy: useJava}, "manifest.format", Text, "avro",
+		refusedIn(Reading, "orc"), refusedIn(Writing))
+)
+
+func readableLevels(value string) bool {
+	return !slices.ContainsFunc(split(value), func(item string) bool {
+		_, format, _ := strings.Cut(item, ":")
+		return !slices.Contains(ReadableFormats, strings.TrimSpace(format))
+	})
+}
+
+var (
+	keptElsewhere = unwritable("Metadata that a commit must keep elsewhere")
+	otherIndexes  = unwritable("Indexes that a commit must keep")
+	otherLayouts  = unwritable("Row ids, and keys in an append table")
+	encryption    = unwritable("Encrypted files")
+
+	// The files of these indexes go by a column's name.
+	keyIndexColumns = names(inValue | keepsName)
+)
+
+// Tables that are read, but expect more of a commit than this client does.
+var (
+	IcebergStorage = declare(keptElsewhere, "metadata.iceberg.storage",
+		oneOf("disabled table-location hadoop-catalog hive-catalog rest-catalog"), "disabled")
+	PartitionsInMetastore = declare(keptElsewhere, "metastore.partitioned-table", Bool, "false")
+	CommitCallbacks       = declare(keptElsewhere, "commit.callbacks", List, "")
+
+	BTreeIndex      = declare(otherIndexes, "pk-btree.index.columns", List, "", keyIndexColumns)
+	BitmapIndex     = declare(otherIndexes, "pk-bitmap.index.columns", List, "", keyIndexColumns)
+	MultiValueIndex = declare(otherIndexes, "pk-multivalue.index.columns", List, "", keyIndexColumns)
+	FMIndex         = declare(otherIndexes, "pk-fm.index.columns", List, "", keyIndexColumns)
+	FullTextIndex   = declare(otherIndexes, "pk-full-text.index.columns", List, "", keyIndexColumns)
+	VectorIndex     = declare(otherIndexes, "pk-vector.index.columns", List, "", keyIndexColumns)
+	// These two are for the kinds that a later release or a plug-in adds.
+	_              = declare(otherIndexes, "pk-<name>.index.columns", List, "", keyIndexColumns)
+	OtherFileIndex = declare(otherIndexes, "file-index.<name>.columns", List, "", indexedColumns)
+
+	RowTracking = declare(otherLayouts, "row-tracking.enabled", Bool, "false", is(Immutable))
+	UpsertKey   = declare(otherLayouts, "upsert-key", List, "", names(inValue))
+
+	_ = declare(encryption, "parquet.crypto.factory.class", Text, "")
+	_ = declare(encryption, "orc.encrypt", Text, "")
+)

@@ -1,0 +1,80 @@
+package option
+
+// The options in this file are given to Java's clients. They are passed over.
+
+var otherCatalogs = &topic{
+	name: "Java's catalogs, caches and logins", flags: Elsewhere,
+	why: "A file-system catalog needs none of them",
+}
+
+func init() {
+	declare(otherCatalogs, "uri", Text, "")
+	declare(otherCatalogs, "table.type", oneOf("managed external"), "managed")
+	declare(otherCatalogs, "lock.enabled", Bool, "")
+	declare(otherCatalogs, "lock.type", Text, "")
+	declare(otherCatalogs, "lock-check-max-sleep", Duration, "8 s")
+	declare(otherCatalogs, "lock-acquire-timeout", Duration, "8 min")
+	declare(otherCatalogs, "client-pool-size", integer, "2")
+	declare(otherCatalogs, "cache-enabled", Bool, "true")
+	declare(otherCatalogs, "cache.expire-after-access", Duration, "10 min", formerly("cache.expiration-interval"))
+	declare(otherCatalogs, "cache.expire-after-write", Duration, "30 min")
+	declare(otherCatalogs, "cache.partition.max-num", Long, "0")
+	declare(otherCatalogs, "cache.manifest.small-file-memory", Size, "128 mb")
+	declare(otherCatalogs, "cache.manifest.small-file-threshold", Size, "1 mb")
+	declare(otherCatalogs, "cache.manifest.max-memory", Size, "")
+	declare(otherCatalogs, "cache.manifest-sidecar.max-memory", Size, "64 mb")
+	declare(otherCatalogs, "cache.manifest.soft-values", Bool, "true")
+	declare(otherCatalogs, "cache.snapshot.max-num-per-table", integer, "20")
+	declare(otherCatalogs, "cache.deletion-vectors.max-num", integer, "100000")
+	declare(otherCatalogs, "sync-all-properties", Bool, "true")
+	declare(otherCatalogs, "format-table.enabled", Bool, "true")
+	declare(otherCatalogs, "catalog-options-table.enabled", Bool, "false")
+	declare(otherCatalogs, "resolving-file-io.enabled", Bool, "false")
+	declare(otherCatalogs, "user-agent.module", Text, "")
+	declare(otherCatalogs, "user-agent.features", Text, "")
+	declare(otherCatalogs, "user-agent.extended", Text, "")
+	declare(otherCatalogs, "file-io.allow-cache", Bool, "true")
+	declare(otherCatalogs, "local-cache.enabled", Bool, "false")
+	declare(otherCatalogs, "local-cache.dir", Text, "")
+	declare(otherCatalogs, "local-cache.max-size", Size, "")
+	declare(otherCatalogs, "local-cache.block-size", Size, "1 mb")
+	declare(otherCatalogs, "local-cache.whitelist", Text, "meta,global-index")
+	declare(otherCatalogs, "prefix", Text, "")
+	declare(otherCatalogs, "token", Text, "")
+	declare(otherCatalogs, "token.provider", Text, "")
+	declare(otherCatalogs, "dlf.region", Text, "")
+	declare(otherCatalogs, "dlf.token-path", Text, "")
+	declare(otherCatalogs, "dlf.access-key-id", Text, "")
+	declare(otherCatalogs, "dlf.access-key-secret", Text, "")
+	declare(otherCatalogs, "dlf.security-token", Text, "")
+	declare(otherCatalogs, "dlf.token-loader", Text, "")
+	declare(otherCatalogs, "dlf.token-ecs-metadata-url", Text,
+		"http://100.100.100.200/latest/meta-data/Ram/security-credentials/")
+	declare(otherCatalogs, "dlf.token-ecs-role-name", Text, "")
+	declare(otherCatalogs, "header.User-Agent", Text, "")
+	declare(otherCatalogs, "dlf.oss-endpoint", Text, "")
+	declare(otherCatalogs, "dlf.signing-algorithm", Text, "default")
+	declare(otherCatalogs, "io-cache.enabled", Bool, "false")
+	declare(otherCatalogs, "io-cache.whitelist-path", Text, "bucket,manifest,index")
+	declare(otherCatalogs, "io-cache.policy", Text, "")
+	declare(otherCatalogs, "data-token.enabled", Bool, "false")
+	declare(otherCatalogs, "security.kerberos.login.keytab", Text, "", formerly("security.keytab"))
+	declare(otherCatalogs, "security.kerberos.login.principal", Text, "", formerly("security.principal"))
+	declare(otherCatalogs, "security.kerberos.login.use-ticket-cache", Bool, "true")
+	declare(otherCatalogs, "hadoop-conf-loader", oneOf("all env option"), "all")
+	declare(otherCatalogs, "hadoop-load-default-config", Bool, "true")
+	declare(otherCatalogs, "catalog-key", Text, "jdbc")
+	declare(otherCatalogs, "lock-key-max-length", integer, "255")
+	declare(otherCatalogs, "hive-conf-dir", Text, "")
+	declare(otherCatalogs, "hadoop-conf-dir", Text, "")
+	declare(otherCatalogs, "metastore.client.class", Text, "org.apache.hadoop.hive.metastore.HiveMetaStoreClient")
+	declare(otherCatalogs, "location-in-properties", Bool, "false")
+	declare(otherCatalogs, "client-pool-cache.eviction-interval-ms", Long, "300000")
+	declare(otherCatalogs, "hive.skip-update-stats", Bool, "false")
+	declare(otherCatalogs, "client-pool-cache.keys", Text, "")
+	declare(otherCatalogs, "alter-table-cascade", Bool, "true")
+}
+
+func init() {
+	known(otherCatalogs, "header.* jdbc.* dlf.* hadoop.* hdfs.* dfs.* fs.* s3.* s3a.* gcs.* gs.*")
+}
