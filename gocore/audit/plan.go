@@ -89,7 +89,7 @@ func (r *Range) planDiff(
 		return nil, err
 	}
 	found := len(before) + len(after)
-	before, after = withoutShared(before, after, source.Schema.HasPrimaryKey())
+	before, after = withoutShared(before, after, r.ComparesVectors || !source.Schema.HasPrimaryKey())
 	report.FilesSkipped.Unchanged = int64(found - len(before) - len(after))
 	isBefore := map[*manifest.Entry]bool{}
 	for _, file := range before {
@@ -119,9 +119,9 @@ func (r *Range) planDiff(
 	return splits, nil
 }
 
-// withoutShared drops the files that both ends hold. In an append table, a file whose deletion vector has
-// changed is not the same; in a primary-key table a hidden row is never a retraction, so there it is.
-func withoutShared(before, after []scan.Candidate, hasPrimaryKey bool) (_, _ []scan.Candidate) {
+// withoutShared drops the files that both ends hold. With comparesVectors, a file whose deletion vector has
+// changed is not the same.
+func withoutShared(before, after []scan.Candidate, comparesVectors bool) (_, _ []scan.Candidate) {
 	type version struct {
 		manifest.Identity
 		vectorFile   string
@@ -129,7 +129,7 @@ func withoutShared(before, after []scan.Candidate, hasPrimaryKey bool) (_, _ []s
 	}
 	versionOf := func(file scan.Candidate) version {
 		v := version{Identity: file.Identity()}
-		if file.Deletions != nil && !hasPrimaryKey {
+		if file.Deletions != nil && comparesVectors {
 			v.vectorFile, v.vectorOffset = file.Deletions.Paths[0], file.Deletions.Vector.Offset
 		}
 		return v

@@ -41,6 +41,9 @@ type Range struct {
 	SkippedOverwrites []int64
 	// Before and After are the ends of a diff. Nil is the table before its first commit.
 	Before, After *spec.Snapshot
+	// ComparesVectors has the diff of a primary-key table show the keys that only a deletion vector removed. Java's
+	// leaves them out.
+	ComparesVectors bool `json:",omitempty"`
 }
 
 // history is the commits that a table still knows of.

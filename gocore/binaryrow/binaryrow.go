@@ -53,7 +53,8 @@ func (r Row) Decode(fields []types.Field) ([]types.Value, error) {
 	values := make([]types.Value, len(fields))
 	for i, field := range fields {
 		var err error
-		if values[i], err = r.Field(i, field.Type); err != nil {
+		values[i], err = r.Field(i, field.Type)
+		if err != nil {
 			return nil, err
 		}
 	}

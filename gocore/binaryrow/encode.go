@@ -62,7 +62,8 @@ func encodeField(t *types.Type, value types.Value) (word uint64, outside []byte,
 	case int64:
 		word = uint64(value) & (math.MaxUint64 >> (64 - 8*t.Width()))
 	case float64:
-		if word = math.Float64bits(value); t.Kind == types.Float {
+		word = math.Float64bits(value)
+		if t.Kind == types.Float {
 			word = uint64(math.Float32bits(float32(value)))
 		}
 	case string:
@@ -71,13 +72,15 @@ func encodeField(t *types.Type, value types.Value) (word uint64, outside []byte,
 		}
 		return uint64(len(value)), []byte(value), nil
 	case types.Int128:
-		if word = value.LowBits(); outside != nil {
+		word = value.LowBits()
+		if outside != nil {
 			var wide [wideDecimalSize]byte
 			word = uint64(types.PutInt128BigEndian(&wide, value))
 			outside = wide[:]
 		}
 	case types.Moment:
-		if word = uint64(value.Millis); outside != nil {
+		word = uint64(value.Millis)
+		if outside != nil {
 			binary.LittleEndian.PutUint64(outside, word)
 			word = uint64(value.Nanos)
 		}

@@ -43,7 +43,8 @@ func FoldHalves(word uint64) int32 { return int32(word ^ word>>32) }
 func DecimalHash(unscaled *big.Int, scale int) int32 {
 	var hash, word int32
 	for i, b := range unscaled.FillBytes(make([]byte, 16)) {
-		if word = word<<8 | int32(b); i%4 == 3 {
+		word = word<<8 | int32(b)
+		if i%4 == 3 {
 			hash = 31*hash + word
 		}
 	}

@@ -34,7 +34,8 @@ func NewFunction(schema *spec.Schema) (*Function, error) {
 	f.fields = schema.KeyFields()
 	if names := options.List("bucket-key"); len(names) > 0 {
 		var err error
-		if f.fields, err = schema.FieldsNamed(names); err != nil {
+		f.fields, err = schema.FieldsNamed(names)
+		if err != nil {
 			return nil, fault.InvalidArgument.Errorf("the option bucket-key is wrong: %w", err)
 		}
 	}

@@ -1,18 +1,12 @@
-// Package commit adds snapshots to a table.
-//
-// A commit has three outcomes. It succeeded; or it certainly did not, and its manifests are gone again; or it fails
-// with fault.CommitStateUnknown, and then nobody may delete a file that it refers to.
 package commit
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"math"
 	"math/rand/v2"
 	"os"
 	"os/user"
-	"slices"
 	"time"
 
 	"github.com/google/uuid"
@@ -22,7 +16,6 @@ import (
 	"github.com/paimon-go/paimon_go/gocore/meta"
 	"github.com/paimon-go/paimon_go/gocore/parallel"
 	"github.com/paimon-go/paimon_go/gocore/spec"
-	"github.com/paimon-go/paimon_go/gocore/types"
 )
 
 // Change is what one snapshot does. Entries of the kind manifest.Delete repeat those that they cancel.
@@ -31,6 +24,8 @@ type Change struct {
 	Files     []manifest.Entry
 	Changelog []manifest.Entry
 	Indexes   []manifest.IndexEntry
+	// Properties are stored in the snapshot.
+	Properties map[string]string
 }
 
 // Prepare returns the change to make on top of a state, or nil for none. It is called before each attempt, and
@@ -41,8 +36,8 @@ type Prepare func(ctx context.Context, latest *State) (*Change, error)
 type Committer struct {
 	store  *meta.Store
 	schema *spec.Schema
-	// memo is the store through which manifests are read.
-	memo *meta.Store
+	// cached is the store through which manifests are read.
+	cached *meta.Store
 
 	userPrefix                    string
 	codec                         string
@@ -59,7 +54,7 @@ func New(store *meta.Store, schema *spec.Schema) (*Committer, error) {
 	}
 	r := store.Options(schema).Reader()
 	c := &Committer{
-		store: store, schema: schema, memo: remembering(store),
+		store: store, schema: schema, cached: withCache(store),
 		userPrefix:     r.String("commit.user-prefix", SystemUser()),
 		codec:          r.String("manifest.compression", "zstd"),
 		manifestBytes:  r.Size("manifest.target-file-size", 8<<20),
@@ -100,7 +95,8 @@ func (c *Committer) Commit(ctx context.Context, scope Scope, known *State, prepa
 	}()
 	started := time.Now()
 	for attempt := 1; ; attempt++ {
-		if known, err = c.Latest(ctx, scope, known); err != nil {
+		known, err = c.Latest(ctx, scope, known)
+		if err != nil {
 			return nil, err
 		}
 		change, err := prepare(ctx, known)
@@ -108,7 +104,8 @@ func (c *Committer) Commit(ctx context.Context, scope Scope, known *State, prepa
 			return nil, err
 		}
 		if current == nil || current.change != change {
-			if current.discard(ctx); change == nil {
+			current.discard(ctx)
+			if change == nil {
 				return &Result{SnapshotID: known.ID()}, nil
 			}
 			current = &delta{drafts: c.newDrafts(), change: change}
@@ -124,6 +121,7 @@ func (c *Committer) Commit(ctx context.Context, scope Scope, known *State, prepa
 		}
 		if snapshot != nil {
 			result.SnapshotID, result.Snapshot, result.Duration = snapshot.ID, snapshot, time.Since(started)
+			c.warnOfClock(ctx, known.Snapshot, snapshot)
 			return result, nil
 		}
 		if attempt > c.maxRetries || time.Since(started) > c.timeout {
@@ -168,10 +166,12 @@ func (c *Committer) attempt(ctx context.Context, parent *State, d *delta, first 
 		return nil, err
 	}
 	snapshot.UUID, snapshot.CommitUser = uuid.NewString(), c.userPrefix+"_"+uuid.NewString()
-	if snapshot.Raw, err = snapshot.Marshal(); err != nil {
+	snapshot.Raw, err = snapshot.Marshal()
+	if err != nil {
 		return nil, err
 	}
-	if won, err = c.publish(ctx, parent.Snapshot, snapshot, d); !won {
+	won, err = c.publish(ctx, parent.Snapshot, snapshot, d)
+	if !won {
 		return nil, err
 	}
 	return snapshot, nil
@@ -180,13 +180,16 @@ func (c *Committer) attempt(ctx context.Context, parent *State, d *delta, first 
 // inherit fills in what a snapshot takes over from its parent and from the latest schema.
 func (d *drafts) inherit(ctx context.Context, s *spec.Snapshot, parent *State, base []manifest.Meta, c *Change) error {
 	var err error
-	if s.BaseManifestList, s.BaseManifestListSize, err = d.list(ctx, base); err != nil {
+	s.BaseManifestList, s.BaseManifestListSize, err = d.list(ctx, base)
+	if err != nil {
 		return err
 	}
-	if s.IndexManifest, err = d.indexManifest(ctx, parent, c.Indexes); err != nil {
+	s.IndexManifest, err = d.indexManifest(ctx, parent, c.Indexes)
+	if err != nil {
 		return err
 	}
-	if s.SchemaID, err = d.latestSchemaID(ctx); err != nil || parent.Snapshot == nil {
+	s.SchemaID, err = d.latestSchemaID(ctx)
+	if err != nil || parent.Snapshot == nil {
 		return err
 	}
 	if parent.Snapshot.SchemaID == s.SchemaID {
@@ -199,40 +202,4 @@ func (d *drafts) inherit(ctx context.Context, s *spec.Snapshot, parent *State, b
 	}
 	*s.TotalRecordCount += *parent.Snapshot.TotalRecordCount
 	return nil
-}
-
-// latestSchemaID also checks that files written under the committer's schema still belong in the table.
-func (c *Committer) latestSchemaID(ctx context.Context) (int64, error) {
-	latest, err := c.store.LatestSchema(ctx)
-	if err != nil {
-		return 0, err
-	}
-	if err := c.checkSameTable(ctx, latest); err != nil {
-		return 0, err
-	}
-	key := firstDifference(c.schema.Options, latest.Options, "changelog-producer", deletionVectors)
-	if was, is := c.schema.Options.Reader().Int("bucket", -1), latest.Options.Reader().Int("bucket", -1); was*is < 0 {
-		key = cmp.Or(key, "bucket")
-	}
-	sameID := func(a, b types.Field) bool { return a.ID == b.ID }
-	if key != "" || !slices.EqualFunc(c.schema.KeyFields(), latest.KeyFields(), sameID) {
-		return 0, fault.CommitConflict.Errorf("the %s of %s changed meanwhile; nothing was committed, so try again",
-			cmp.Or(key, "primary key"), c.store)
-	}
-	return latest.ID, checkWritable(latest, nil)
-}
-
-// checkSameTable notices that the table was dropped and created again. A catalog with ids notices that by itself.
-func (c *Committer) checkSameTable(ctx context.Context, latest *spec.Schema) (err error) {
-	if c.store.Catalog != nil && c.store.Catalog.ID != "" {
-		return nil
-	}
-	ours := latest
-	if latest.ID > c.schema.ID {
-		ours, err = c.store.Schema(ctx, c.schema.ID)
-	}
-	if err == nil && !ours.Equal(c.schema) {
-		return fault.CommitConflict.Errorf("%s was replaced by another table meanwhile; nothing was committed", c.store)
-	}
-	return err
 }

@@ -2,9 +2,9 @@ package commit
 
 import (
 	"context"
+	"maps"
 	"math"
 	"strconv"
-	"time"
 
 	"github.com/paimon-go/paimon_go/gocore/manifest"
 	"github.com/paimon-go/paimon_go/gocore/spec"
@@ -20,7 +20,8 @@ type delta struct {
 }
 
 func (d *delta) write(ctx context.Context) (err error) {
-	if d.metas, err = d.manifests(ctx, d.change.Files); err != nil {
+	d.metas, err = d.manifests(ctx, d.change.Files)
+	if err != nil {
 		return err
 	}
 	d.lists.DeltaManifestList, d.lists.DeltaManifestListSize, err = d.list(ctx, d.metas)
@@ -59,14 +60,14 @@ const maxSequenceProperty = "sequence.generation.max-sequence-number"
 // after starts the snapshot that follows parent, which may be nil.
 func (d *delta) after(parent *spec.Snapshot) *spec.Snapshot {
 	s, rows := d.lists, countRows(d.change.Files)
-	s.Version, s.ID, s.CommitKind, s.TimeMillis = spec.SnapshotVersion, 1, d.change.Kind, time.Now().UnixMilli()
+	s.Version, s.ID, s.CommitKind, s.TimeMillis = spec.SnapshotVersion, 1, d.change.Kind, commitTime(parent)
+	s.Properties = maps.Clone(d.change.Properties)
 	// This identifier is how Java marks the one commit of a batch job.
 	s.CommitIdentifier, s.DeltaRecordCount, s.TotalRecordCount, s.NextRowID = math.MaxInt64, &rows, new(rows), new(int64)
 	if parent == nil {
 		return &s
 	}
-	// Time travel searches by halves, so a clock that is behind must not make time run backwards.
-	s.ID, s.Watermark, s.TimeMillis = parent.ID+1, parent.Watermark, max(s.TimeMillis, parent.TimeMillis)
+	s.ID, s.Watermark = parent.ID+1, parent.Watermark
 	if parent.NextRowID != nil {
 		s.NextRowID = parent.NextRowID
 	}
@@ -75,6 +76,7 @@ func (d *delta) after(parent *spec.Snapshot) *spec.Snapshot {
 			highest = max(highest, d.change.Files[i].File.MaxSequence)
 		}
 		s.Properties = map[string]string{maxSequenceProperty: strconv.FormatInt(highest, 10)}
+		maps.Copy(s.Properties, d.change.Properties)
 	}
 	return &s
 }

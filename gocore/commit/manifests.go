@@ -110,7 +110,8 @@ func (d *drafts) describe(entries []manifest.Entry) (meta manifest.Meta, err err
 	meta.MinBucket, meta.MaxBucket = new(slices.Min(buckets)), new(slices.Max(buckets))
 	meta.MinLevel, meta.MaxLevel = new(slices.Min(levels)), new(slices.Max(levels))
 	meta.PartitionStats.NullCounts = nulls
-	if meta.PartitionStats.Min, err = binaryrow.Encode(fields, low); err == nil {
+	meta.PartitionStats.Min, err = binaryrow.Encode(fields, low)
+	if err == nil {
 		meta.PartitionStats.Max, err = binaryrow.Encode(fields, high)
 	}
 	return meta, err
@@ -122,16 +123,16 @@ func (d *drafts) describe(entries []manifest.Entry) (meta manifest.Meta, err err
 // those from the first small one on. Until then, neighbours are merged when they add up to the target size, and the
 // small ones at the end when they are many.
 func (d *drafts) merged(ctx context.Context, metas []manifest.Meta) ([]manifest.Meta, error) {
-	var untidy int64
+	var mergeable int64
 	first := len(metas)
 	for i, m := range metas {
 		if m.Deleted > 0 {
-			untidy, first = untidy+m.Size, 0
+			mergeable, first = mergeable+m.Size, 0
 		} else if m.Size < d.manifestBytes {
-			untidy, first = untidy+m.Size, min(first, i)
+			mergeable, first = mergeable+m.Size, min(first, i)
 		}
 	}
-	if untidy >= d.fullMergeBytes {
+	if mergeable >= d.fullMergeBytes {
 		merged, err := d.merge(ctx, metas[first:])
 		return slices.Concat(metas[:first], merged), err
 	}
@@ -139,7 +140,8 @@ func (d *drafts) merged(ctx context.Context, metas []manifest.Meta) ([]manifest.
 	var size int64
 	start := 0
 	for i, m := range metas {
-		if size += m.Size; size >= d.manifestBytes || (i == len(metas)-1 && len(metas)-start >= d.mergeCount) {
+		size += m.Size
+		if size >= d.manifestBytes || (i == len(metas)-1 && len(metas)-start >= d.mergeCount) {
 			merged, err := d.merge(ctx, metas[start:i+1])
 			if err != nil {
 				return nil, err
@@ -156,7 +158,7 @@ func (d *drafts) merge(ctx context.Context, metas []manifest.Meta) ([]manifest.M
 	if len(metas) < 2 {
 		return metas, nil
 	}
-	read, err := parallel.Map(ctx, metas, d.store.FS.Concurrency(), d.memo.Entries)
+	read, err := parallel.Map(ctx, metas, d.store.FS.Concurrency(), d.cached.Entries)
 	if err != nil {
 		return nil, err
 	}

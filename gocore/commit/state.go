@@ -108,49 +108,61 @@ func (s *State) Partition(row binaryrow.Row) *Partition {
 
 // Latest returns the newest snapshot's state. If known, which may be nil, is still that, it reads no manifest.
 func (c *Committer) Latest(ctx context.Context, scope Scope, known *State) (*State, error) {
-	var vanished error
+	var notFound error
 	for failed := int64(-1); ; {
 		snapshot, err := c.store.LatestSnapshot(ctx)
 		if err != nil {
 			return nil, err
 		}
-		state := &State{Snapshot: snapshot, Partitions: map[binaryrow.Row]*Partition{}, scope: scope}
 		switch {
 		case snapshot == nil:
-			return state, nil
+			return c.stateOf(ctx, scope, nil)
 		case snapshot.ID == failed:
-			return nil, vanished
+			return nil, notFound
 		case known != nil && known.ID() == snapshot.ID && bytes.Equal(known.Snapshot.Raw, snapshot.Raw) &&
 			known.scope.covers(scope):
 			return known, nil
 		}
-		// Others may commit, and expire this snapshot, while it is read.
-		if failed, vanished = snapshot.ID, c.load(ctx, state); !errors.Is(vanished, fault.NotFound) {
-			return state, vanished
+		state, err := c.stateOf(ctx, scope, snapshot)
+		if !errors.Is(err, fault.NotFound) {
+			return state, err
 		}
+		// Others may commit, and expire this snapshot, while it is read.
+		failed, notFound = snapshot.ID, err
 	}
 }
 
 // At returns the state of one snapshot, or for 0 that before the first.
 func (c *Committer) At(ctx context.Context, scope Scope, id int64) (state *State, err error) {
-	state = &State{Partitions: map[binaryrow.Row]*Partition{}, scope: scope}
 	if id == 0 {
-		return state, nil
+		return c.stateOf(ctx, scope, nil)
 	}
-	if state.Snapshot, err = c.store.Snapshot(ctx, id); err != nil {
+	snapshot, err := c.store.Snapshot(ctx, id)
+	if err != nil {
 		return nil, err
+	}
+	return c.stateOf(ctx, scope, snapshot)
+}
+
+// stateOf reads what a snapshot, which may be nil, holds in scope.
+func (c *Committer) stateOf(ctx context.Context, scope Scope, snapshot *spec.Snapshot) (*State, error) {
+	state := &State{Snapshot: snapshot, Partitions: map[binaryrow.Row]*Partition{}, scope: scope}
+	if snapshot == nil {
+		return state, nil
 	}
 	return state, c.load(ctx, state)
 }
 
 func (c *Committer) load(ctx context.Context, s *State) (err error) {
-	if s.manifests, err = c.store.DataManifests(ctx, s.Snapshot); err != nil {
+	s.manifests, err = c.store.DataManifests(ctx, s.Snapshot)
+	if err != nil {
 		return err
 	}
-	if s.indexes, err = c.store.IndexManifest(ctx, s.Snapshot.IndexManifest); err != nil {
+	s.indexes, err = c.store.IndexManifest(ctx, s.Snapshot.IndexManifest)
+	if err != nil {
 		return err
 	}
-	if err = checkIndexes(s.indexes); err != nil {
+	if err := checkIndexes(s.indexes); err != nil {
 		return err
 	}
 	fields := c.schema.PartitionFields()
@@ -159,7 +171,7 @@ func (c *Committer) load(ctx context.Context, s *State) (err error) {
 	find := func(stored binaryrow.Row) *Partition {
 		p, seen := found[stored]
 		if !seen && damage == nil {
-			p, damage = s.admit(fields, stored)
+			p, damage = s.partitionFor(fields, stored)
 			found[stored] = p
 		}
 		return p
@@ -167,7 +179,7 @@ func (c *Committer) load(ctx context.Context, s *State) (err error) {
 	wanted := slices.DeleteFunc(slices.Clone(s.manifests), func(m manifest.Meta) bool {
 		return !s.scope.mayMeet(fields, m.PartitionStats)
 	})
-	files, err := c.memo.LiveFiles(ctx, wanted, func(e *manifest.Entry) bool { return find(e.Bucket.Partition) != nil })
+	files, err := c.cached.LiveFiles(ctx, wanted, func(e *manifest.Entry) bool { return find(e.Bucket.Partition) != nil })
 	if err != nil {
 		return err
 	}
@@ -183,8 +195,8 @@ func (c *Committer) load(ctx context.Context, s *State) (err error) {
 	return fault.Damaged("a manifest of "+c.store.String(), damage)
 }
 
-// admit returns the partition that a manifest spells so, or nil if it is out of scope.
-func (s *State) admit(fields []types.Field, stored binaryrow.Row) (*Partition, error) {
+// partitionFor returns the partition that a manifest spells so, or nil if it is out of scope.
+func (s *State) partitionFor(fields []types.Field, stored binaryrow.Row) (*Partition, error) {
 	values, err := stored.Decode(fields)
 	if err != nil {
 		return nil, err

@@ -1,5 +1,3 @@
-// Package compact merges a table's sorted runs and small files, through the same reader as a scan.
-// A compaction is always a snapshot of its own, and changes no row that a scan returns.
 package compact
 
 import (
@@ -51,11 +49,13 @@ func New(store *meta.Store, schema *spec.Schema) (c *Compactor, err error) {
 	c.topLevel = int32(max(r.Positive("num-levels", int64(c.trigger)+1)-1, 1))
 	const smallFilePercent = 70
 	c.smallBytes = filewrite.TargetBytes(r, schema) / 100 * smallFilePercent
-	if c.committer, err = commit.New(store, schema); err != nil {
+	c.committer, err = commit.New(store, schema)
+	if err != nil {
 		return nil, err
 	}
 	if schema.HasPrimaryKey() {
-		if c.engine, err = merge.NewEngine(schema, store.Options(schema)); err != nil {
+		c.engine, err = merge.NewEngine(schema, store.Options(schema))
+		if err != nil {
 			return nil, err
 		}
 		vectors, firstRow := r.Bool("deletion-vectors.enabled", false), c.engine.Name() == merge.FirstRow
@@ -72,13 +72,13 @@ func (c *Compactor) TopLevel() int32 { return c.topLevel }
 // HidesLevel0 reports whether scans show a write's rows only once they are compacted.
 func (c *Compactor) HidesLevel0() bool { return c.hidesLevel0 }
 
-// rounds is how often a compaction is planned before it yields to the others that keep getting in first.
-const rounds = 8
+// maxPlans is how often a compaction is planned before it yields to the others that keep getting in first.
+const maxPlans = 8
 
 // All merges each bucket of a primary-key table into one run without retractions, or the small files of an append
 // table. If there is nothing to do, the result has no snapshot.
 func (c *Compactor) All(ctx context.Context) (*commit.Result, error) {
-	return c.persist(ctx, commit.Scope{All: true}, nil, rounds)
+	return c.compactWithRetries(ctx, commit.Scope{All: true}, nil, maxPlans)
 }
 
 // AfterWrite compacts those of the written buckets that have too many runs or files, unless the table is write-only,
@@ -100,7 +100,7 @@ func (c *Compactor) AfterWrite(
 			}
 		}
 	}
-	limit, tries := c.trigger, rounds
+	limit, tries := c.trigger, maxPlans
 	if c.engine == nil {
 		limit = c.minFiles
 	}
@@ -112,26 +112,27 @@ func (c *Compactor) AfterWrite(
 	if len(counts) == 0 {
 		return nil, nil
 	}
-	result, err := c.persist(ctx, scope, counts, tries)
+	result, err := c.compactWithRetries(ctx, scope, counts, tries)
 	if (err == nil && result.Snapshot == nil) || (errors.Is(err, fault.CommitConflict) && !c.hidesLevel0) {
 		return nil, nil
 	}
 	return result, err
 }
 
-// persist compacts the chosen buckets as far as they need it, or if chosen is nil every bucket in full.
-func (c *Compactor) persist(
+// compactWithRetries compacts the chosen buckets as far as they need it, or if chosen is nil every bucket in full.
+func (c *Compactor) compactWithRetries(
 	ctx context.Context, scope commit.Scope, chosen map[manifest.Bucket]int, tries int,
 ) (result *commit.Result, err error) {
 	for range tries {
-		if result, err = c.round(ctx, scope, chosen); !errors.Is(err, fault.CommitConflict) {
+		result, err = c.compactOnce(ctx, scope, chosen)
+		if !errors.Is(err, fault.CommitConflict) {
 			break
 		}
 	}
 	return result, err
 }
 
-func (c *Compactor) round(
+func (c *Compactor) compactOnce(
 	ctx context.Context, scope commit.Scope, chosen map[manifest.Bucket]int,
 ) (*commit.Result, error) {
 	state, err := c.committer.Latest(ctx, scope, nil)
@@ -144,7 +145,8 @@ func (c *Compactor) round(
 		return nil, err
 	}
 	if schema.ID != c.schema.ID {
-		if c, err = New(c.store, schema); err != nil {
+		c, err = New(c.store, schema)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -187,7 +189,8 @@ func (c *Compactor) plan(state *commit.State, chosen map[manifest.Bucket]int) (t
 		case c.engine == nil:
 			t = c.planAppend(buckets[bucket], chosen == nil)
 		default:
-			if t, err = c.planKeyed(buckets[bucket], chosen == nil); err != nil {
+			t, err = c.planKeyed(buckets[bucket], chosen == nil)
+			if err != nil {
 				return nil, err
 			}
 		}

@@ -17,7 +17,7 @@ import (
 	"github.com/paimon-go/paimon_go/gocore/spec"
 )
 
-// run carries out tasks that were planned from a state, and commits them together.
+// run stages the tasks that were planned from a state, and commits them together if their buckets still allow it.
 func (c *Compactor) run(
 	ctx context.Context, scope commit.Scope, state *commit.State, tasks []*task,
 ) (_ *commit.Result, err error) {
@@ -26,33 +26,43 @@ func (c *Compactor) run(
 		return nil, err
 	}
 	defer func() { factory.Settle(ctx, err) }()
+	inputsUnchanged := c.requireInputs(tasks)
+	change, err := c.stage(ctx, factory, tasks)
+	if errors.Is(err, fault.NotFound) {
+		// Another client may have compacted the same files, and expired them.
+		if latest, loadErr := c.committer.Latest(ctx, scope, state); loadErr == nil {
+			err = cmp.Or(inputsUnchanged(ctx, latest), err)
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	return c.committer.Commit(ctx, scope, state, commit.Fixed(change).Requiring(inputsUnchanged))
+}
+
+// stage writes the tasks' outputs, and returns the change that puts them in place of their inputs.
+func (c *Compactor) stage(ctx context.Context, factory *filewrite.Factory, tasks []*task) (*commit.Change, error) {
 	meter := progress.Start(ctx, "compacting buckets", int64(len(tasks)))
 	entries, err := parallel.Map(ctx, tasks, parallel.CPUs(),
 		func(ctx context.Context, t *task) ([]manifest.Entry, error) {
 			defer meter.Add(1)
 			return c.carryOut(ctx, factory, t)
 		})
-	if errors.Is(err, fault.NotFound) {
-		// Another client may have compacted the same files, and expired them.
-		if latest, loadErr := c.committer.Latest(ctx, scope, state); loadErr == nil {
-			err = cmp.Or(c.checkConflicts(tasks, latest), err)
-		}
-	}
 	if err != nil {
 		return nil, err
 	}
 	change := &commit.Change{Kind: spec.Compact, Files: slices.Concat(entries...)}
 	for _, t := range tasks {
+		if !t.whole {
+			continue
+		}
 		// Every file with a deletion vector is among a whole task's rewrites.
 		for _, index := range t.bucket.vectors {
-			if index.Kind = manifest.Delete; t.whole {
-				change.Indexes = append(change.Indexes, index)
-			}
+			index.Kind = manifest.Delete
+			change.Indexes = append(change.Indexes, index)
 		}
 	}
-	return c.committer.Commit(ctx, scope, state, func(_ context.Context, latest *commit.State) (*commit.Change, error) {
-		return change, c.checkConflicts(tasks, latest)
-	})
+	return change, nil
 }
 
 // carryOut returns the entries that delete a task's inputs and add its outputs.
@@ -97,19 +107,21 @@ func (c *Compactor) rewrite(
 	return out.Close(ctx)
 }
 
-// checkConflicts refuses to commit tasks unless all that has happened to their buckets is new files on top.
-func (c *Compactor) checkConflicts(tasks []*task, latest *commit.State) error {
-	buckets := byBucket(latest)
-	for _, t := range tasks {
-		if now := buckets[t.bucket.files[0].Bucket]; now == nil || !t.standsIn(now) {
-			return fault.CommitConflict.Errorf("another writer compacted, overwrote or deleted from the same files of %s, "+
-				"so this compaction was dropped; try again", c.store)
+// requireInputs requires that all that has happened to the tasks' buckets is new files on top.
+func (c *Compactor) requireInputs(tasks []*task) commit.Requirement {
+	return func(_ context.Context, latest *commit.State) error {
+		buckets := byBucket(latest)
+		for _, t := range tasks {
+			if now := buckets[t.bucket.files[0].Bucket]; now == nil || !t.isValidIn(now) {
+				return fault.CommitConflict.Errorf("another writer compacted, overwrote or deleted from the same files "+
+					"of %s, so this compaction was dropped; try again", c.store)
+			}
 		}
+		return nil
 	}
-	return nil
 }
 
-func (t *task) standsIn(now *bucketFiles) bool {
+func (t *task) isValidIn(now *bucketFiles) bool {
 	planned := map[manifest.Identity]bool{}
 	for i := range t.bucket.files {
 		planned[t.bucket.files[i].Identity()] = true

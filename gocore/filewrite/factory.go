@@ -1,7 +1,3 @@
-// Package filewrite writes a table's data, changelog and index files, and describes them for a manifest.
-//
-// Data files are always Parquet. Every Paimon reader picks a file's format by its suffix, so they may lie among the
-// ORC or Avro files of a table with another file.format.
 package filewrite
 
 import (
@@ -49,13 +45,16 @@ func NewFactory(store *meta.Store, schema *spec.Schema) (f *Factory, err error) 
 	}
 	r := f.options.Reader()
 	f.targetBytes = TargetBytes(r, schema)
-	if f.layout, err = store.Layout(schema); err != nil {
+	f.layout, err = store.Layout(schema)
+	if err != nil {
 		return nil, err
 	}
-	if f.external, err = newExternalRoots(r); err != nil {
+	f.external, err = newExternalRoots(r)
+	if err != nil {
 		return nil, err
 	}
-	if _, err = f.planFor(Target{}); err != nil {
+	_, err = f.planFor(Target{})
+	if err != nil {
 		return nil, err
 	}
 	return f, r.Err()

@@ -90,7 +90,8 @@ func (p *plan) layOut(schema *spec.Schema, thin bool) {
 	}
 	for _, key := range schema.KeyFields() {
 		source := types.IndexOfID(fields, key.ID)
-		if p.keys = append(p.keys, statsColumn{key, source, keyLength}); !thin {
+		p.keys = append(p.keys, statsColumn{key, source, keyLength})
+		if !thin {
 			store(spec.StoredKeyField(key), source)
 		}
 	}
@@ -140,7 +141,8 @@ func (p *plan) stats(file *parquetwrite.Writer, columns []statsColumn, dense boo
 		fields, lows, highs = append(fields, c.field), append(lows, low), append(highs, high)
 		stats.NullCounts = append(stats.NullCounts, known.Nulls)
 	}
-	if stats.Min, err = binaryrow.Encode(fields, lows); err == nil {
+	stats.Min, err = binaryrow.Encode(fields, lows)
+	if err == nil {
 		stats.Max, err = binaryrow.Encode(fields, highs)
 	}
 	if len(fields) == len(columns) {

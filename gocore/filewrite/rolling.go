@@ -80,7 +80,8 @@ func (w *Rolling) Write(ctx context.Context, columns []*column.Vector, selection
 		if err != nil {
 			return err
 		}
-		if start = end; full || w.file.Rows == w.plan.maxRows {
+		start = end
+		if full || w.file.Rows == w.plan.maxRows {
 			if err := w.finish(ctx); err != nil {
 				return err
 			}
@@ -104,7 +105,8 @@ func (w *Rolling) open(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if w.out, err = f.store.FS.Create(ctx, path); err != nil {
+	w.out, err = f.store.FS.Create(ctx, path)
+	if err != nil {
 		return err
 	}
 	w.parquet = parquetwrite.New(w.out, w.plan.stored, w.plan.parquet)
@@ -121,7 +123,8 @@ func (w *Rolling) open(ctx context.Context) error {
 // note records what the manifest says of rows that were just written.
 func (w *Rolling) note(columns []*column.Vector, selection []int32, start, end int) (err error) {
 	isFirst := w.file.Rows == 0
-	if w.file.Rows += int64(end - start); len(w.plan.keys) == 0 {
+	w.file.Rows += int64(end - start)
+	if len(w.plan.keys) == 0 {
 		return nil
 	}
 	rowAt := func(i int) int {
@@ -138,7 +141,8 @@ func (w *Rolling) note(columns []*column.Vector, selection []int32, start, end i
 	}
 	*w.file.Retractions += int64(retractions)
 	if isFirst {
-		if w.file.MinKey, err = w.keyAt(columns, rowAt(start)); err != nil {
+		w.file.MinKey, err = w.keyAt(columns, rowAt(start))
+		if err != nil {
 			return err
 		}
 	}
@@ -155,15 +159,17 @@ func (w *Rolling) keyAt(columns []*column.Vector, row int) (binaryrow.Row, error
 }
 
 func (w *Rolling) finish(ctx context.Context) (err error) {
-	if err = w.parquet.Close(ctx); err != nil {
+	if err := w.parquet.Close(ctx); err != nil {
 		return err
 	}
 	file := w.file
 	file.Size, file.CreatedMillis = w.parquet.Size(), new(time.Now().UnixMilli())
-	if file.KeyStats, _, err = w.plan.stats(w.parquet, w.plan.keys, false); err != nil {
+	file.KeyStats, _, err = w.plan.stats(w.parquet, w.plan.keys, false)
+	if err != nil {
 		return err
 	}
-	if file.ValueStats, file.ValueStatsColumns, err = w.plan.stats(w.parquet, w.plan.values, w.plan.dense); err != nil {
+	file.ValueStats, file.ValueStatsColumns, err = w.plan.stats(w.parquet, w.plan.values, w.plan.dense)
+	if err != nil {
 		return err
 	}
 	file.MinSequence, file.MaxSequence = w.target.FirstSequence, w.target.FirstSequence+file.Rows-1
@@ -172,7 +178,7 @@ func (w *Rolling) finish(ctx context.Context) (err error) {
 		file.MinSequence, _ = sequence.Min.(int64)
 		file.MaxSequence, _ = sequence.Max.(int64)
 	}
-	if err = w.out.Close(); err != nil {
+	if err := w.out.Close(); err != nil {
 		return err
 	}
 	w.parquet.Free()

@@ -15,6 +15,15 @@ func Stored(
 	ctx context.Context, store *meta.Store, schema *spec.Schema, files []manifest.Entry, indexes []manifest.IndexEntry,
 	keepRetractions bool,
 ) (column.Stream, error) {
+	query := Query{Fields: schema.StoredFields(), KeepRetractions: keepRetractions}
+	return QueryStored(ctx, store, schema, files, indexes, query)
+}
+
+// QueryStored is Stored for some of the columns or rows.
+func QueryStored(
+	ctx context.Context, store *meta.Store, schema *spec.Schema, files []manifest.Entry, indexes []manifest.IndexEntry,
+	query Query,
+) (column.Stream, error) {
 	source, err := NewSource(store, schema, schema)
 	if err != nil {
 		return nil, err
@@ -32,6 +41,6 @@ func Stored(
 	if err != nil {
 		return nil, err
 	}
-	reading := source.Read(Query{Fields: schema.StoredFields(), KeepRetractions: keepRetractions}, report)
+	reading := source.Read(query, report)
 	return reading.Open(ctx, &Split{Partition: []byte(files[0].Bucket.Partition), Runs: runs})
 }

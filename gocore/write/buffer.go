@@ -56,7 +56,8 @@ func (w *writer) add(ctx context.Context, batch *column.Batch) error {
 		w.holding[t] = struct{}{}
 		w.held -= t.memory()
 		if w.streams && t.open == nil && w.openFiles < maxOpenFiles && t.waiting()+len(t.rows) >= rowsWorthAFile {
-			if t.open, err = w.startAppending(t); err != nil {
+			t.open, err = w.startAppending(t)
+			if err != nil {
 				return err
 			}
 			w.openFiles++
@@ -91,7 +92,8 @@ func (w *writer) startAppending(t *target) (*filewrite.Rolling, error) {
 // take adds the target's rows of a batch.
 func (w *writer) take(ctx context.Context, t *target, batch *column.Batch) error {
 	rows := t.rows
-	if t.rows = t.rows[:0]; len(rows) == batch.Rows {
+	t.rows = t.rows[:0]
+	if len(rows) == batch.Rows {
 		rows = nil
 	}
 	if t.open != nil {
@@ -194,11 +196,12 @@ func (w *writer) flush(ctx context.Context, t *target) (err error) {
 		return w.flushKeyed(ctx, t)
 	}
 	if t.open == nil {
-		if t.open, err = w.startAppending(t); err != nil {
+		t.open, err = w.startAppending(t)
+		if err != nil {
 			return err
 		}
 	}
-	if err = w.drain(ctx, t); err != nil {
+	if err := w.drain(ctx, t); err != nil {
 		return err
 	}
 	files, err := t.open.Close(ctx)

@@ -143,7 +143,8 @@ func (x *hashIndex) assign(hashes []int32) error {
 			for x.bucket(x.open).keys() >= x.keysPerBucket {
 				x.open++
 			}
-			if number = int32(x.open); x.maxBuckets > 0 && x.open >= x.maxBuckets {
+			number = int32(x.open)
+			if x.maxBuckets > 0 && x.open >= x.maxBuckets {
 				number = int32(uint32(hash) % uint32(x.maxBuckets))
 			}
 			if number >= mostDynamicBuckets {
@@ -166,7 +167,8 @@ func (w *writer) indexChanges(ctx context.Context, p *partition) (changes []mani
 		return nil, nil
 	}
 	for _, old := range p.index.loaded {
-		if old.Kind = manifest.Delete; len(p.index.buckets[old.Bucket.Number].added) > 0 {
+		old.Kind = manifest.Delete
+		if len(p.index.buckets[old.Bucket.Number].added) > 0 {
 			changes = append(changes, old)
 		}
 	}

@@ -76,7 +76,8 @@ func (x *hashIndex) rebase(later *hashIndex) (outdated []string, ok bool) {
 // gainedHashes returns what an index file has that an earlier one lacked, and whether it has all of that one's.
 func gainedHashes(earlier, later []byte) (gained []byte, lostNone bool) {
 	// We add to the end, and Java writes them in a new order.
-	if gained, lostNone = bytes.CutPrefix(later, earlier); lostNone {
+	gained, lostNone = bytes.CutPrefix(later, earlier)
+	if lostNone {
 		return gained, true
 	}
 	had := make(map[int32]bool, len(earlier)/hashSize)

@@ -25,7 +25,8 @@ func (t *hashTable) home(hash int32) int {
 func (t *hashTable) slot(hash int32) *uint64 {
 	at := t.home(hash)
 	for t.slots[at] != 0 && int32(t.slots[at]>>32) != hash {
-		if at++; at == len(t.slots) {
+		at++
+		if at == len(t.slots) {
 			at = 0
 		}
 	}

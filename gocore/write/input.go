@@ -49,7 +49,8 @@ func (w *writer) newInput(source array.RecordReader) (in *input, err error) {
 		}
 	default:
 	}
-	if in.reader, err = ingest.NewReader(source, fields, ignored, w.stepBytes); err != nil {
+	in.reader, err = ingest.NewReader(source, fields, ignored, w.stepBytes)
+	if err != nil {
 		return nil, err
 	}
 	for _, at := range needed {
@@ -116,7 +117,8 @@ func (in *input) fillNulls(batch *column.Batch, at int, field types.Field) error
 		value = named[0]
 	} else if field.Default != nil {
 		var err error
-		if value, err = defaultOf(field); err != nil {
+		value, err = defaultOf(field)
+		if err != nil {
 			return err
 		}
 	}
@@ -126,7 +128,8 @@ func (in *input) fillNulls(batch *column.Batch, at int, field types.Field) error
 	choices, rows := column.New(batch.Arena, v.Type), make([]int32, v.Len)
 	choices.AppendAll(v)
 	for i := range rows {
-		if rows[i] = int32(i); v.Nulls[i] {
+		rows[i] = int32(i)
+		if v.Nulls[i] {
 			rows[i] = int32(v.Len)
 		}
 	}
@@ -142,7 +145,8 @@ func defaultOf(field types.Field) (value types.Value, err error) {
 	if len(text) > 1 && strings.HasPrefix(text, "'") && strings.HasSuffix(text, "'") {
 		text = text[1 : len(text)-1]
 	}
-	if err = cast.Check(types.String(), field.Type); err == nil {
+	err = cast.Check(types.String(), field.Type)
+	if err == nil {
 		value, err = cast.Value(text, types.String(), field.Type)
 	}
 	if err != nil {
@@ -159,7 +163,8 @@ func (in *input) kinds(batch *column.Batch) (*column.Vector, error) {
 		column.Fill(kinds, types.Delete)
 		return v, nil
 	}
-	if clear(kinds); in.kindsAt < 0 {
+	clear(kinds)
+	if in.kindsAt < 0 {
 		return v, nil
 	}
 	name, texts := spec.RowKindField.Name, batch.Columns[in.kindsAt]
@@ -168,7 +173,8 @@ func (in *input) kinds(batch *column.Batch) (*column.Vector, error) {
 	}
 	for i := range kinds {
 		var known bool
-		if kinds[i], known = types.ParseRowKind(strings.ToUpper(string(texts.Bytes(i)))); !known {
+		kinds[i], known = types.ParseRowKind(strings.ToUpper(string(texts.Bytes(i))))
+		if !known {
 			return nil, fault.InvalidArgument.Errorf("the column %q must hold +I, -U, +U or -D in every row, not %.20q",
 				name, texts.Bytes(i))
 		}
@@ -197,7 +203,8 @@ func (in *input) dropIgnored(ctx context.Context, batch *column.Batch) {
 	for i, v := range batch.Columns {
 		batch.Columns[i] = column.Take(batch.Arena, v, kept)
 	}
-	if batch.Rows = len(kept); in.request.Operation == Delete && batch.Rows == 0 && !in.warned {
+	batch.Rows = len(kept)
+	if in.request.Operation == Delete && batch.Rows == 0 && !in.warned {
 		in.warned = true
 		fault.Warn(ctx, "nothing was deleted: %s has the option ignore-delete", in.store)
 	}

@@ -18,13 +18,15 @@ func (w *writer) prepare(ctx context.Context, latest *commit.State) (_ *commit.C
 	if id := w.request.OnlyAfter; id != nil && *id != latest.ID() {
 		return nil, w.overtaken(*id, latest)
 	}
-	if w.state = latest; w.buildsOnTable() {
+	w.state = latest
+	if w.buildsOnTable() {
 		if err := w.catchUp(ctx); err != nil {
 			return nil, err
 		}
 	}
 	if w.change == nil || w.request.Operation == Overwrite {
-		if w.change, err = w.newFiles(ctx); err != nil {
+		w.change, err = w.newFiles(ctx)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -101,7 +103,8 @@ func (w *writer) catchUp(ctx context.Context) error {
 		}
 		stays := now == p.layout
 		if stays {
-			if stays, err = w.catchUpIndex(ctx, p, existing); err != nil {
+			stays, err = w.catchUpIndex(ctx, p, existing)
+			if err != nil {
 				return err
 			}
 		}
@@ -193,12 +196,13 @@ func (w *writer) addFile(ctx context.Context, written *manifest.DataFile) error 
 		for i := 0; i < len(fields) && err == nil; i++ {
 			err = reader.Append(batch.Columns[i], i, rows)
 		}
-		if batch.Rows = int(rows.Count()); err != nil {
+		batch.Rows = int(rows.Count())
+		if err != nil {
 			batch.Free()
 			return err
 		}
 		step = min(w.stepBytes/int64(batch.Size()/batch.Rows+1)+1, 16*step)
-		if err = w.add(ctx, batch); err != nil {
+		if err := w.add(ctx, batch); err != nil {
 			return err
 		}
 	}

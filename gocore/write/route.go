@@ -74,7 +74,8 @@ func (w *writer) start(ctx context.Context, p *partition) (err error) {
 		existing = w.state.Partition(p.row)
 	}
 	*p = partition{row: p.row, next: nextSequences(existing), targets: map[int32]*target{}}
-	if p.layout, err = w.layoutOf(p.row, existing); err == nil && w.engine != nil && w.function == nil {
+	p.layout, err = w.layoutOf(p.row, existing)
+	if err == nil && w.engine != nil && w.function == nil {
 		p.index, err = w.loadIndex(ctx, existing)
 	}
 	// The snapshot may have expired since it was read. No commit can follow that one any more.
@@ -138,12 +139,14 @@ func (w *writer) partitionsOf(ctx context.Context, batch *column.Batch) (stretch
 	columns, first := w.columnsOf(batch.Columns, w.schema.PartitionFields()), len(w.partitions)
 	var key, previous []byte
 	for row := 0; row < batch.Rows && (row == 0 || len(columns) > 0); row++ {
-		if key = column.AppendIdentity(key[:0], columns, row); row > 0 && bytes.Equal(key, previous) {
+		key = column.AppendIdentity(key[:0], columns, row)
+		if row > 0 && bytes.Equal(key, previous) {
 			continue
 		}
 		p := w.byKey[string(key)]
 		if p == nil {
-			if p, err = w.newPartition(column.RowAt(columns, row)); err != nil {
+			p, err = w.newPartition(column.RowAt(columns, row))
+			if err != nil {
 				return nil, err
 			}
 			w.byKey[string(key)] = p

@@ -96,7 +96,7 @@ func (w *writer) writeFiles(
 		return err
 	}
 	defer out.Abort()
-	if err = out.Write(ctx, columns, rows); err != nil {
+	if err := out.Write(ctx, columns, rows); err != nil {
 		return err
 	}
 	written, err := out.Close(ctx)

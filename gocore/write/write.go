@@ -135,24 +135,29 @@ func newWriter(store *meta.Store, schema *spec.Schema, request Request) (w *writ
 		w.logsChanges = w.logsChanges || options.Choice("changelog-producer", "none", "input") == "input"
 	}
 	w.logsChanges = w.logsChanges && schema.HasPrimaryKey() && request.Operation != Overwrite
-	if w.committer, err = commit.New(store, schema); err != nil {
+	w.committer, err = commit.New(store, schema)
+	if err != nil {
 		return nil, err
 	}
-	if w.compactor, err = compact.New(store, schema); err != nil {
+	w.compactor, err = compact.New(store, schema)
+	if err != nil {
 		return nil, err
 	}
-	if w.factory, err = filewrite.NewFactory(store, schema); err != nil {
+	w.factory, err = filewrite.NewFactory(store, schema)
+	if err != nil {
 		return nil, err
 	}
 	if schema.HasPrimaryKey() {
-		if w.engine, err = merge.NewEngine(schema, store.Options(schema)); err != nil {
+		w.engine, err = merge.NewEngine(schema, store.Options(schema))
+		if err != nil {
 			return nil, err
 		}
 	}
 	w.streams = w.engine == nil ||
 		(request.Sorted && request.OnlyAfter != nil && w.engine.Name() == merge.Deduplicate && !w.logsChanges)
 	if w.totalBuckets > 0 {
-		if w.function, err = bucket.NewFunction(schema); err != nil {
+		w.function, err = bucket.NewFunction(schema)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -176,7 +181,8 @@ func (w *writer) checkRequest(options *spec.OptionReader) (err error) {
 	case w.request.Replace == nil:
 		w.replaced.All = len(w.schema.PartitionKeys) == 0 || !options.Bool("dynamic-partition-overwrite", true)
 	default:
-		if w.replaced.Where, err = predicate.Bind(w.request.Replace, w.schema.PartitionFields()); err != nil {
+		w.replaced.Where, err = predicate.Bind(w.request.Replace, w.schema.PartitionFields())
+		if err != nil {
 			return fault.InvalidArgument.Errorf("the partition to overwrite is wrong (the partition columns are %q): %w",
 				w.schema.PartitionKeys, err)
 		}
@@ -201,7 +207,8 @@ func Write(ctx context.Context, store *meta.Store, source array.RecordReader, re
 	}
 	committed, err := w.run(ctx, source)
 	w.release()
-	if w.factory.Settle(ctx, err); err != nil {
+	w.factory.Settle(ctx, err)
+	if err != nil {
 		return nil, err
 	}
 	result := &Result{Result: committed}
@@ -229,7 +236,7 @@ func (w *writer) run(ctx context.Context, source array.RecordReader) (_ *commit.
 			break
 		}
 		meter.Add(int64(batch.Rows))
-		if err = w.add(ctx, batch); err != nil {
+		if err := w.add(ctx, batch); err != nil {
 			return nil, err
 		}
 	}
