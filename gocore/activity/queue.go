@@ -10,6 +10,7 @@ import (
 
 	"github.com/paimon-go/paimon_go/gocore/commit"
 	"github.com/paimon-go/paimon_go/gocore/fault"
+	"github.com/paimon-go/paimon_go/gocore/internal/option"
 	"github.com/paimon-go/paimon_go/gocore/parallel"
 )
 
@@ -103,7 +104,7 @@ func (q *queue) add(e entry) {
 	defer q.mu.Unlock()
 	if len(q.entries) >= settings.bufferEvents || q.bytes+size > maxQueueBytes {
 		q.status.Dropped++
-		q.status.LastError = "the buffer was full; raise " + bufferOption + ", or flush more often"
+		q.status.LastError = "the buffer was full; raise " + option.ActivityBufferEvents.Key + ", or flush more often"
 		return
 	}
 	q.entries, q.bytes = append(q.entries, &e), q.bytes+size

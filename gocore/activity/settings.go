@@ -11,30 +11,18 @@ import (
 
 	"github.com/paimon-go/paimon_go/gocore/commit"
 	"github.com/paimon-go/paimon_go/gocore/fault"
+	"github.com/paimon-go/paimon_go/gocore/internal/option"
 	"github.com/paimon-go/paimon_go/gocore/spec"
 	"github.com/paimon-go/paimon_go/gocore/storage"
 )
 
 // OptionPrefix starts the options of a catalog, or of a table opened by its location, that govern recording.
-const OptionPrefix = "activity."
-
-const (
-	enabledOption       = OptionPrefix + "enabled"
-	accessAuditOption   = OptionPrefix + "access-audit.enabled"
-	reportsOption       = OptionPrefix + "reports.enabled"
-	literalsOption      = OptionPrefix + "filter-literals.enabled"
-	userOption          = OptionPrefix + "user"
-	clientOption        = OptionPrefix + "client"
-	bufferOption        = OptionPrefix + "buffer-events"
-	flushIntervalOption = OptionPrefix + "flush-interval"
-	checkIntervalOption = OptionPrefix + "check-interval"
-	// retentionOption is stored with each activity table.
-	retentionOption = OptionPrefix + "retention-days"
-)
+const OptionPrefix = option.ActivityPrefix
 
 var optionKeys = []string{
-	enabledOption, accessAuditOption, reportsOption, literalsOption, userOption, clientOption, bufferOption,
-	flushIntervalOption, checkIntervalOption,
+	option.ActivityEnabled.Key, option.ActivityAccessAudit.Key, option.ActivityReports.Key, option.ActivityLiterals.Key,
+	option.ActivityUser.Key, option.ActivityClient.Key, option.ActivityBufferEvents.Key,
+	option.ActivityFlushInterval.Key, option.ActivityCheckInterval.Key,
 }
 
 type settings struct {
@@ -59,18 +47,18 @@ func CheckOptions(options spec.Options) error {
 
 func readSettings(options spec.Options) (settings, error) {
 	r := options.Reader()
-	reports := r.Bool(reportsOption, true)
+	reports := option.ActivityReports.Get(r)
 	s := settings{
-		enabled:  r.Bool(enabledOption, true),
-		literals: r.Bool(literalsOption, true),
+		enabled:  option.ActivityEnabled.Get(r),
+		literals: option.ActivityLiterals.Get(r),
 		omitted: map[string]bool{
-			accessAudit.name: !r.Bool(accessAuditOption, true), commitReport.name: !reports, scanReport.name: !reports,
+			accessAudit.name: !option.ActivityAccessAudit.Get(r), commitReport.name: !reports, scanReport.name: !reports,
 		},
-		userName:      r.String(userOption, ""),
-		clientName:    r.String(clientOption, "paimon_go"),
-		bufferEvents:  int(r.Positive(bufferOption, 10_000)),
-		flushInterval: r.Duration(flushIntervalOption, 10*time.Second),
-		checkInterval: r.Duration(checkIntervalOption, 10*time.Second),
+		userName:      option.ActivityUser.Get(r),
+		clientName:    option.ActivityClient.Get(r),
+		bufferEvents:  int(option.ActivityBufferEvents.Get(r)),
+		flushInterval: option.ActivityFlushInterval.Get(r),
+		checkInterval: option.ActivityCheckInterval.Get(r),
 		options:       options,
 	}
 	var access []byte

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/paimon-go/paimon_go/gocore/commit"
+	"github.com/paimon-go/paimon_go/gocore/internal/option"
 	"github.com/paimon-go/paimon_go/gocore/spec"
 	"github.com/paimon-go/paimon_go/gocore/types"
 )
@@ -18,16 +19,19 @@ type definition struct {
 
 const dayColumn = "event_date"
 
+// retentionOption is stored with each activity table.
+var retentionOption = option.ActivityRetentionDays.Key
+
 var tableOptions = spec.Options{
-	retentionOption: strconv.Itoa(defaultRetentionDays),
-	"bucket":        "-1",
+	option.ActivityRetentionDays.Key: strconv.Itoa(defaultRetentionDays),
+	option.Bucket.Key:                "-1",
 	// Directories are named by date, and not by the days since 1970.
-	"partition.legacy-name": "false",
+	option.LegacyPartitionNames.Key: "false",
 	// Each compaction rewrites the day's small files, so they must soon stop being small.
-	"target-file-size":                 "8 mb",
-	"snapshot.num-retained.max":        "200",
-	"snapshot.expire.limit":            "1000",
-	"snapshot.clean-empty-directories": "true",
+	option.TargetFileSize.Key:        "8 mb",
+	option.SnapshotsMax.Key:          "200",
+	option.ExpireLimit.Key:           "1000",
+	option.CleanEmptyDirectories.Key: "true",
 }
 
 var (

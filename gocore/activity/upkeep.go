@@ -10,6 +10,7 @@ import (
 	"github.com/paimon-go/paimon_go/gocore/commit"
 	"github.com/paimon-go/paimon_go/gocore/compact"
 	"github.com/paimon-go/paimon_go/gocore/fault"
+	"github.com/paimon-go/paimon_go/gocore/internal/option"
 	"github.com/paimon-go/paimon_go/gocore/maintain"
 	"github.com/paimon-go/paimon_go/gocore/meta"
 	"github.com/paimon-go/paimon_go/gocore/predicate"
@@ -52,7 +53,7 @@ func keepUp(ctx context.Context, store *meta.Store) (err error) {
 
 func removeOldDays(ctx context.Context, store *meta.Store, schema *spec.Schema) error {
 	options := schema.Options.Reader()
-	days := min(options.Positive(retentionOption, defaultRetentionDays), maxRetentionDays)
+	days := min(option.ActivityRetentionDays.Or(options, defaultRetentionDays), maxRetentionDays)
 	if err := options.Err(); err != nil {
 		return err
 	}

@@ -5,13 +5,14 @@ import (
 	"unicode/utf16"
 
 	"github.com/paimon-go/paimon_go/gocore/fault"
+	"github.com/paimon-go/paimon_go/gocore/internal/option"
 	"github.com/paimon-go/paimon_go/gocore/types"
 )
 
 func newCollect(s settings) (kernel, error) {
 	r, element := rule[items]{retract: needBoth(removeOneOfEach)}, s.field.Type.Fields[0].Type
 	switch {
-	case !s.Bool(s.key("distinct"), false):
+	case !option.Distinct.For(s.field.Name).Get(s):
 		r.add = skipNulls(func(a, b items) (cell[items], error) { return some(append(a, b...)), nil })
 	case element.IsNested():
 		// Java takes it that nested elements so far are distinct already, and leaves any repeats in them.
@@ -101,7 +102,7 @@ func newMergeMap(s settings) (kernel, error) {
 // newMergeMapByTime keeps, for each map key, the row with the latest time. A null row removes the key.
 func newMergeMapByTime(s settings) (kernel, error) {
 	row := s.field.Type.Fields[1].Type
-	listed, err := s.positions("ts-field", row)
+	listed, err := s.positions(option.MapTimeField, row)
 	if err != nil {
 		return nil, err
 	}
@@ -111,7 +112,7 @@ func newMergeMapByTime(s settings) (kernel, error) {
 	}
 	if !row.Fields[at].Type.IsText() {
 		return nil, fault.InvalidArgument.Errorf("the time in the column %q must be text, and %q is %s; set the option %s",
-			s.field.Name, row.Fields[at].Name, row.Fields[at].Type, s.key("ts-field"))
+			s.field.Name, row.Fields[at].Name, row.Fields[at].Type, option.MapTimeField.For(s.field.Name).Key)
 	}
 	timeOf := func(value types.Value) types.Value {
 		if fields, ok := value.(items); ok {

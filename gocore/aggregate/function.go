@@ -8,6 +8,7 @@ import (
 
 	"github.com/paimon-go/paimon_go/gocore/column"
 	"github.com/paimon-go/paimon_go/gocore/fault"
+	"github.com/paimon-go/paimon_go/gocore/internal/option"
 	"github.com/paimon-go/paimon_go/gocore/spec"
 	"github.com/paimon-go/paimon_go/gocore/types"
 )
@@ -90,7 +91,7 @@ var builtins = map[string]builtin{
 // Configured returns the function that the options give a column, or "".
 func Configured(options spec.Options, columnName string) string {
 	r := options.Reader()
-	return r.String("fields."+columnName+".aggregate-function", r.String("fields.default-aggregate-function", ""))
+	return option.AggregateFunction.For(columnName).Or(r, option.DefaultAggregateFunction.Get(r))
 }
 
 // New binds a built-in function to a column, under the column's fields.* options.
@@ -98,16 +99,16 @@ func New(name string, field types.Field, options spec.Options) (*Function, error
 	definition, known := builtins[name]
 	if !known {
 		return nil, fault.Unsupported.Errorf(
-			"the aggregate function %q (option fields.%s.aggregate-function) is not supported; those that are: %s",
-			name, field.Name, strings.Join(slices.Sorted(maps.Keys(builtins)), ", "))
+			"the aggregate function %q (option %s) is not supported; those that are: %s",
+			name, option.AggregateFunction.For(field.Name).Key, strings.Join(slices.Sorted(maps.Keys(builtins)), ", "))
 	}
 	if definition.accepts != nil && !definition.accepts(field.Type) {
 		return nil, fault.InvalidArgument.Errorf(
-			"the aggregate function %s needs %s, and the column %q is %s; change fields.%[3]s.aggregate-function",
-			name, definition.wants, field.Name, field.Type)
+			"the aggregate function %s needs %s, and the column %q is %s; change %s",
+			name, definition.wants, field.Name, field.Type, option.AggregateFunction.For(field.Name).Key)
 	}
 	s := settings{options.Reader(), field}
-	f := &Function{name: name, field: field, ignoresRetractions: s.Bool(s.key("ignore-retract"), false)}
+	f := &Function{name: name, field: field, ignoresRetractions: option.IgnoreRetract.For(field.Name).Get(s)}
 	if name == "collect" && !f.ignoresRetractions {
 		f.late = lateGoesLast
 	}
@@ -147,16 +148,15 @@ type settings struct {
 	field types.Field
 }
 
-func (s settings) key(name string) string { return "fields." + s.field.Name + "." + name }
-
 // positions finds the fields of a row that an option lists.
-func (s settings) positions(name string, row *types.Type) ([]int, error) {
+func (s settings) positions(list option.Of[[]string], row *types.Type) ([]int, error) {
+	list = list.For(s.field.Name)
 	var found []int
-	for _, listed := range s.List(s.key(name)) {
+	for _, listed := range list.Get(s) {
 		at := types.IndexOfName(row.Fields, listed)
 		if at < 0 {
 			return nil, fault.InvalidArgument.Errorf("the option %s names %q, which is not a field of %s",
-				s.key(name), listed, row)
+				list.Key, listed, row)
 		}
 		found = append(found, at)
 	}

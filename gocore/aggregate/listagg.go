@@ -6,10 +6,11 @@ import (
 
 	"github.com/paimon-go/paimon_go/gocore/cast"
 	"github.com/paimon-go/paimon_go/gocore/column"
+	"github.com/paimon-go/paimon_go/gocore/internal/option"
 )
 
 func newListagg(s settings) (kernel, error) {
-	delimiter, distinct := s.String(s.key("list-agg-delimiter"), ","), s.Bool(s.key("distinct"), false)
+	delimiter, distinct := option.ListAggDelimiter.For(s.field.Name).Get(s), option.Distinct.For(s.field.Name).Get(s)
 	return func(f *Function, dst, src *column.Vector, plan *Plan) error {
 		// list grows in place while it is the value so far, so that a key of many versions is not copied for each.
 		var list strings.Builder

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/paimon-go/paimon_go/gocore/fault"
+	"github.com/paimon-go/paimon_go/gocore/internal/option"
 	"github.com/paimon-go/paimon_go/gocore/types"
 )
 
@@ -18,26 +19,27 @@ type nestedTable struct {
 }
 
 func newNestedTable(s settings) (*nestedTable, error) {
+	nullKeys := option.NestedKeyNullStrategy.For(s.field.Name)
 	t := &nestedTable{
-		nullKeyOption: s.key("nested-key-null-strategy"),
-		limit:         int(s.Int(s.key("count-limit"), math.MaxInt32)),
+		onNullKey:     nullKeys.Get(s),
+		nullKeyOption: nullKeys.Key,
+		limit:         int(option.CountLimit.For(s.field.Name).Get(s)),
 	}
-	t.onNullKey = s.Choice(t.nullKeyOption, "merge", "ignore", "error")
 	row := s.field.Type.Fields[0].Type
 	var err error
-	if t.key, err = s.positions("nested-key", row); err != nil {
+	if t.key, err = s.positions(option.NestedKey, row); err != nil {
 		return nil, err
 	}
 	t.keyType = types.RowOf()
 	for _, at := range t.key {
 		t.keyType.Fields = append(t.keyType.Fields, row.Fields[at])
 	}
-	t.sequence, err = s.positions("nested-sequence-field", row)
+	t.sequence, err = s.positions(option.NestedSequenceField, row)
 	return t, err
 }
 
 func needsNestedKey(s settings, what string) error {
-	return fault.InvalidArgument.Errorf("%s needs the option %s", what, s.key("nested-key"))
+	return fault.InvalidArgument.Errorf("%s needs the option %s", what, option.NestedKey.For(s.field.Name).Key)
 }
 
 func newNestedUpdate(s settings) (kernel, error) {
@@ -48,7 +50,7 @@ func newNestedUpdate(s settings) (kernel, error) {
 	case len(t.key) > 0:
 		return boxing(rule[items]{add: unlessNull(t.upsert), retract: needBoth(t.deleteByKey)}), nil
 	case len(t.sequence) > 0:
-		return nil, needsNestedKey(s, s.key("nested-sequence-field"))
+		return nil, needsNestedKey(s, option.NestedSequenceField.For(s.field.Name).Key)
 	case s.Has(t.nullKeyOption):
 		return nil, needsNestedKey(s, t.nullKeyOption)
 	default:

@@ -4,7 +4,10 @@
 // follows the plan through one column. Keys with a single version are not in the plan, and cost a copy.
 package aggregate
 
-import "github.com/paimon-go/paimon_go/gocore/fault"
+import (
+	"github.com/paimon-go/paimon_go/gocore/fault"
+	"github.com/paimon-go/paimon_go/gocore/internal/option"
+)
 
 // Step is what one version does to the value so far. Restart may be combined with any other step.
 type Step uint8
@@ -94,7 +97,7 @@ func stepTable[T any](f *Function, r rule[T]) [RetractLate + 1]combine[T] {
 	case r.retract == nil:
 		table[Retract] = func(sofar, _ cell[T]) (cell[T], error) {
 			return sofar, fault.InvalidArgument.Errorf(
-				"it cannot take back a -U or -D row; set the option fields.%s.ignore-retract to true", f.field.Name)
+				"it cannot take back a -U or -D row; set the option %s to true", option.IgnoreRetract.For(f.field.Name).Key)
 		}
 	}
 	table[RetractLate] = table[Retract]

@@ -6,24 +6,22 @@ import (
 	"slices"
 
 	"github.com/paimon-go/paimon_go/gocore/fault"
+	"github.com/paimon-go/paimon_go/gocore/internal/option"
 	"github.com/paimon-go/paimon_go/gocore/scan"
 	"github.com/paimon-go/paimon_go/gocore/spec"
 	"github.com/paimon-go/paimon_go/gocore/types"
 )
 
-const sequenceNumberOption = "table-read.sequence-number.enabled"
-
 // Fields returns the audit log's columns: rowkind, _SEQUENCE_NUMBER if the stored options ask for it, the
 // table's own, and on request the commit's.
 func Fields(schema *spec.Schema, stored, dynamic spec.Options, commitInfo bool) ([]types.Field, error) {
 	read, asked := stored.Reader(), dynamic.Reader()
-	if asked.Has(sequenceNumberOption) &&
-		(asked.Bool(sequenceNumberOption, true) || read.Bool(sequenceNumberOption, false)) {
+	if option.ReadSequence.IsSet(dynamic) && (option.ReadSequence.Or(asked, true) || option.ReadSequence.Get(read)) {
 		return nil, fault.InvalidArgument.Errorf(
-			"%s cannot be set for one read; store it with the table, by alter_options", sequenceNumberOption)
+			"%s cannot be set for one read; store it with the table, by alter_options", option.ReadSequence.Key)
 	}
 	before, after := []types.Field{spec.RowKindField}, []types.Field(nil)
-	if read.Bool(sequenceNumberOption, false) {
+	if option.ReadSequence.Get(read) {
 		before = append(before, spec.SequenceNumberField)
 	}
 	if commitInfo {

@@ -14,6 +14,7 @@ import (
 	"github.com/paimon-go/paimon_go/gocore/format/avro"
 	"github.com/paimon-go/paimon_go/gocore/format/orc"
 	"github.com/paimon-go/paimon_go/gocore/format/parquet"
+	"github.com/paimon-go/paimon_go/gocore/internal/option"
 	"github.com/paimon-go/paimon_go/gocore/meta"
 	"github.com/paimon-go/paimon_go/gocore/spec"
 	"github.com/paimon-go/paimon_go/gocore/storage"
@@ -48,7 +49,7 @@ func openAt(ctx context.Context, fs storage.FS, location string, source Source) 
 	f := &File{path: location, schema: source.Schema}
 	formatName := strings.TrimPrefix(path.Ext(location), ".")
 	if formatName == "" {
-		formatName = source.Schema.Options.Reader().String("file.format", "parquet")
+		formatName = option.FileFormat.In(source.Schema.Options)
 	}
 	if slice, ok := meta.SliceAt(location); ok {
 		f.path, formatName = slice.Path, slice.Format

@@ -6,18 +6,13 @@ package directory
 
 import (
 	"github.com/paimon-go/paimon_go/gocore/fault"
+	"github.com/paimon-go/paimon_go/gocore/internal/option"
 	"github.com/paimon-go/paimon_go/gocore/spec"
 	"github.com/paimon-go/paimon_go/gocore/storage"
 )
 
 // InventorySuffix follows a directory's name in that of its inventory.
 const InventorySuffix = "__inventory"
-
-// The catalog options.
-const (
-	allowedLocationsOption = "directory.allowed-locations"
-	builtInRefreshOption   = "directory.built-in-refresh.enabled"
-)
 
 // Directory is an entry in its warehouse.
 type Directory struct {
@@ -50,22 +45,22 @@ func (d *Directory) CheckBase() error {
 
 // checkAllowed takes the base with its links resolved, since a link can lead anywhere.
 func (d *Directory) checkAllowed(realBase string) error {
-	if _, limited := d.Home.Options[allowedLocationsOption]; !limited {
+	if !option.DirectoryLocations.IsSet(d.Home.Options) {
 		return nil
 	}
 	var allowed []string
-	for _, location := range d.Home.Options.Reader().List(allowedLocationsOption) {
+	for _, location := range option.DirectoryLocations.In(d.Home.Options) {
 		location, err := storage.Normalize(location)
 		if err == nil {
 			location, err = storage.RealPath(location)
 		}
 		if err != nil {
-			return fault.InvalidArgument.Errorf("the catalog option %s is wrong: %w", allowedLocationsOption, err)
+			return fault.InvalidArgument.Errorf("the catalog option %s is wrong: %w", option.DirectoryLocations.Key, err)
 		}
 		if allowed = append(allowed, location); storage.Within(location, realBase) {
 			return nil
 		}
 	}
 	return fault.InvalidArgument.Errorf("the base of %s is %s, which lies in none of the allowed locations %q; "+
-		"choose another, or add it to the catalog option %s", d.Name, realBase, allowed, allowedLocationsOption)
+		"choose another, or add it to the catalog option %s", d.Name, realBase, allowed, option.DirectoryLocations.Key)
 }

@@ -4,10 +4,10 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"strings"
 
 	"github.com/paimon-go/paimon_go/gocore/ddl"
 	"github.com/paimon-go/paimon_go/gocore/fault"
+	"github.com/paimon-go/paimon_go/gocore/internal/option"
 	"github.com/paimon-go/paimon_go/gocore/meta"
 	"github.com/paimon-go/paimon_go/gocore/spec"
 	"github.com/paimon-go/paimon_go/gocore/types"
@@ -41,22 +41,21 @@ func described(name string, t *types.Type, description string) types.Field {
 	return types.Field{Name: name, Type: t, Description: &description}
 }
 
-// ownerOption holds, among an inventory's options, the id of its directory.
-const ownerOption = "directory.id"
-
 // A refresh relies on these options. They make a scan come in key order, and a key's last row its whole truth.
-// One that is not stored counts as having its value here, except for bucket.
-var reliedOn = map[string]string{
-	"bucket": "1", "merge-engine": "deduplicate", "deletion-vectors.enabled": "false", "ignore-delete": "false",
-	"sequence.field": "", "rowkind.field": "",
+var reliedOn = spec.Options{
+	option.Bucket.Key: "1", option.MergeEngine.Key: option.Deduplicate, option.DeletionVectors.Key: "false",
+	option.IgnoreDelete.Key: "false", option.SequenceField.Key: "", option.RowKindField.Key: "",
 }
 
 // InventorySchema returns the first schema of the directory's inventory.
 func (d *Directory) InventorySchema() (*spec.Schema, error) {
 	return ddl.Definition{
 		Fields: fields, PrimaryKeys: []string{fields[uriColumn].Name},
-		// Bounds that are cut short would hold nothing but the base.
-		Options: spec.Options{"bucket": "1", "fields.file_uri.stats-mode": "full", ownerOption: d.ID},
+		Options: spec.Options{
+			option.Bucket.Key: "1", option.DirectoryID.Key: d.ID,
+			// Bounds that are cut short would hold nothing but the base.
+			option.ColumnStatsMode.For(fields[uriColumn].Name).Key: "full",
+		},
 		Comment: new("The objects under " + d.Base + ". A refresh of the directory " + d.Name + " undoes direct writes."),
 	}.Schema()
 }
@@ -75,7 +74,7 @@ func (d *Directory) FindInventory(ctx context.Context) (*spec.Schema, error) {
 		return nil, fault.Missing(fault.Table, d.Name+InventorySuffix,
 			"the inventory %s%s was dropped; to mend that, drop the directory %[1]s "+
 				"and create it again", d.Name, InventorySuffix)
-	case err == nil && schema.Options[ownerOption] != d.ID:
+	case err == nil && option.DirectoryID.In(schema.Options) != d.ID:
 		return nil, fault.Missing(fault.Table, d.Name+InventorySuffix,
 			"the inventory %s%s was dropped, and another table has its name; to mend that, "+
 				"drop the directory %[1]s, which leaves that table alone, and create it under another name",
@@ -93,11 +92,11 @@ func (d *Directory) checkRefreshable(schema *spec.Schema) error {
 				"or drop the directory and create it again", d.Name, field.Name, field.Type)
 		}
 	}
-	stored := spec.Options{"bucket": "-1"}.With(schema.Options)
-	for key, needed := range reliedOn {
-		if value, ok := stored[key]; ok && !strings.EqualFold(strings.TrimSpace(value), needed) {
+	for key := range reliedOn {
+		if !option.Same(key, schema.Options, reliedOn) {
+			key = option.Find(key).KeyIn(schema.Options)
 			return fault.Unsupported.Errorf("the inventory of %s cannot be refreshed with the option %s=%s; set it back, "+
-				"or drop the directory and create it again", d.Name, key, value)
+				"or drop the directory and create it again", d.Name, key, schema.Options[key])
 		}
 	}
 	return nil

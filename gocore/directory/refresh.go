@@ -8,6 +8,7 @@ import (
 
 	"github.com/paimon-go/paimon_go/gocore/column"
 	"github.com/paimon-go/paimon_go/gocore/fault"
+	"github.com/paimon-go/paimon_go/gocore/internal/option"
 	"github.com/paimon-go/paimon_go/gocore/progress"
 	"github.com/paimon-go/paimon_go/gocore/scan"
 	"github.com/paimon-go/paimon_go/gocore/table"
@@ -41,7 +42,9 @@ type Result struct {
 const maxRounds = 50
 
 // frugal are the options under which a refresh reads and writes the inventory.
-var frugal = map[string]string{"read.memory-budget": "64 mb", "read.batch-size": "8192", "write-buffer-size": "32 mb"}
+var frugal = map[string]string{
+	option.ReadMemoryBudget.Key: "64 mb", option.ReadBatchSize.Key: "8192", option.WriteBufferSize.Key: "32 mb",
+}
 
 type refresher struct {
 	*Directory
@@ -93,7 +96,7 @@ func (r *refresher) list(ctx context.Context) column.Stream {
 
 func (d *Directory) newRefresher(ctx context.Context, request Request) (r *refresher, err error) {
 	options := d.Home.Options.Reader()
-	builtIn := options.Bool(builtInRefreshOption, true)
+	builtIn := option.DirectoryRefresh.Get(options)
 	switch {
 	case options.Err() != nil:
 		return nil, options.Err()
@@ -101,7 +104,7 @@ func (d *Directory) newRefresher(ctx context.Context, request Request) (r *refre
 		return nil, fault.InvalidArgument.Errorf("max_objects must not be negative; got %d", *request.MaxObjects)
 	case !builtIn && request.Listing == nil:
 		return nil, fault.Unsupported.Errorf("the catalog option %s switches the built-in refresh off; "+
-			"give %s a listing of your own", builtInRefreshOption, d.Name)
+			"give %s a listing of your own", option.DirectoryRefresh.Key, d.Name)
 	case d.Checksum != "" && algorithms[d.Checksum] == nil:
 		return nil, fault.Unsupported.Errorf("%s asks for the checksum %q, which this client lacks; upgrade paimon_go",
 			d.Name, d.Checksum)

@@ -5,22 +5,17 @@ import (
 
 	"github.com/paimon-go/paimon_go/gocore/aggregate"
 	"github.com/paimon-go/paimon_go/gocore/fault"
+	"github.com/paimon-go/paimon_go/gocore/internal/option"
 	"github.com/paimon-go/paimon_go/gocore/spec"
 	"github.com/paimon-go/paimon_go/gocore/types"
 )
 
 // The values of the merge-engine option.
 const (
-	Deduplicate   = "deduplicate"
-	FirstRow      = "first-row"
-	PartialUpdate = "partial-update"
-	Aggregation   = "aggregation"
-)
-
-const (
-	partialRemoveOption   = "partial-update.remove-record-on-delete"
-	groupRemoveOption     = "partial-update.remove-record-on-sequence-group"
-	aggregateRemoveOption = "aggregation.remove-record-on-delete"
+	Deduplicate   = option.Deduplicate
+	FirstRow      = option.FirstRow
+	PartialUpdate = option.PartialUpdate
+	Aggregation   = option.Aggregation
 )
 
 // Engine is a table's rule for the row that the versions of a key add up to. It is immutable.
@@ -50,27 +45,26 @@ type foldedColumn struct {
 func NewEngine(schema *spec.Schema, options spec.Options) (*Engine, error) {
 	r := options.Reader()
 	e := &Engine{
-		name: r.Choice("merge-engine", Deduplicate, FirstRow, PartialUpdate, Aggregation),
-		ignoreDelete: r.Bool(r.Key("ignore-delete",
-			"first-row.ignore-delete", "deduplicate.ignore-delete", "partial-update.ignore-delete"), false),
-		descending: r.Choice("sequence.field.sort-order", "ascending", "descending") == "descending",
-		usesLookup: r.Choice("changelog-producer", "none", "input", "full-compaction", "lookup") == "lookup" ||
-			r.Bool("deletion-vectors.enabled", false) || r.Bool("force-lookup", false),
-		columns: map[int]foldedColumn{},
+		name:         option.MergeEngine.Get(r),
+		ignoreDelete: option.IgnoreDelete.Get(r),
+		descending:   option.SequenceOrder.Get(r) != option.SequenceOrder.Default(),
+		usesLookup:   option.TraitsOf(r, true).UsesLookup,
+		columns:      map[int]foldedColumn{},
 	}
 	if err := r.Err(); err != nil {
 		return nil, fault.Unsupported.Errorf("%w", err)
 	}
 	var err error
-	if e.sequence, err = fieldsOfOption(schema, "sequence.field", r.List("sequence.field")); err != nil {
+	e.sequence, err = fieldsOfOption(schema, option.SequenceField.Key, option.SequenceField.Get(r))
+	if err != nil {
 		return nil, err
 	}
 	switch e.name {
 	case PartialUpdate:
-		e.removeOnDelete = r.Bool(partialRemoveOption, false)
+		e.removeOnDelete = option.PartialUpdateRemovesOnDelete.Get(r)
 		err = e.planPartialUpdate(schema, options)
 	case Aggregation:
-		e.removeOnDelete = r.Bool(aggregateRemoveOption, false)
+		e.removeOnDelete = option.AggregationRemovesOnDelete.Get(r)
 		err = e.planAggregation(schema, options)
 	}
 	if err != nil {
@@ -79,16 +73,16 @@ func NewEngine(schema *spec.Schema, options spec.Options) (*Engine, error) {
 	return e, r.Err()
 }
 
-func fieldsOfOption(schema *spec.Schema, option string, names []string) ([]types.Field, error) {
+func fieldsOfOption(schema *spec.Schema, key string, names []string) ([]types.Field, error) {
 	fields, err := schema.FieldsNamed(names)
 	if err != nil {
-		return nil, fault.InvalidArgument.Errorf("the option %s is wrong: %w", option, err)
+		return nil, fault.InvalidArgument.Errorf("the option %s is wrong: %w", key, err)
 	}
 	return fields, nil
 }
 
-func conflict(option, other string) error {
-	return fault.InvalidArgument.Errorf("the options %s and %s contradict each other; remove one", option, other)
+func conflict(key, other string) error {
+	return fault.InvalidArgument.Errorf("the options %s and %s contradict each other; remove one", key, other)
 }
 
 // valueFields returns the columns outside the primary key.
@@ -106,8 +100,8 @@ func (e *Engine) planAggregation(schema *spec.Schema, options spec.Options) erro
 		} else if name == "" {
 			name = aggregate.LastNonNullValue
 		}
-		if option := "fields." + field.Name + ".ignore-retract"; e.removeOnDelete && options.Reader().Bool(option, false) {
-			return conflict(aggregateRemoveOption, option)
+		if ignores := option.IgnoreRetract.For(field.Name); e.removeOnDelete && ignores.In(options) {
+			return conflict(option.AggregationRemovesOnDelete.Key, ignores.Key)
 		}
 		function, err := aggregate.New(name, field, options)
 		if err != nil {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/paimon-go/paimon_go/gocore/aggregate"
 	"github.com/paimon-go/paimon_go/gocore/fault"
+	"github.com/paimon-go/paimon_go/gocore/internal/option"
 	"github.com/paimon-go/paimon_go/gocore/spec"
 	"github.com/paimon-go/paimon_go/gocore/types"
 )
@@ -19,10 +20,9 @@ type sequenceGroup struct {
 }
 
 func (e *Engine) planPartialUpdate(schema *spec.Schema, options spec.Options) error {
-	for _, option := range slices.Sorted(maps.Keys(options)) {
-		names, isField := strings.CutPrefix(option, "fields.")
-		if names, isGroup := strings.CutSuffix(names, ".sequence-group"); isField && isGroup {
-			if err := e.addGroup(schema, options, option, strings.Split(names, ",")); err != nil {
+	for _, key := range slices.Sorted(maps.Keys(options)) {
+		if names, isGroup := option.SequenceGroup.Column(key); isGroup {
+			if err := e.addGroup(schema, options, key, strings.Split(names, ",")); err != nil {
 				return err
 			}
 		}
@@ -42,11 +42,11 @@ func (e *Engine) planPartialUpdate(schema *spec.Schema, options spec.Options) er
 		}
 		e.columns[field.ID] = foldedColumn{function: function}
 	}
-	return e.planRemoval(options.Reader().List(groupRemoveOption))
+	return e.planRemoval(option.PartialUpdateRemovesOnGroup.In(options))
 }
 
-func (e *Engine) addGroup(schema *spec.Schema, options spec.Options, option string, sequenceNames []string) error {
-	members, err := fieldsOfOption(schema, option, slices.Concat(sequenceNames, options.Reader().List(option)))
+func (e *Engine) addGroup(schema *spec.Schema, options spec.Options, key string, sequenceNames []string) error {
+	members, err := fieldsOfOption(schema, key, slices.Concat(sequenceNames, options.Reader().List(key)))
 	if err != nil {
 		return err
 	}
@@ -55,11 +55,11 @@ func (e *Engine) addGroup(schema *spec.Schema, options spec.Options, option stri
 	lane := len(e.groups)
 	for _, field := range members {
 		if slices.Contains(schema.PrimaryKeys, field.Name) {
-			return fault.InvalidArgument.Errorf("the option %s names the key column %q; take it out", option, field.Name)
+			return fault.InvalidArgument.Errorf("the option %s names the key column %q; take it out", key, field.Name)
 		}
 		if earlier, found := e.columns[field.ID]; found && earlier.lane != lane {
 			return fault.Unsupported.Errorf("the column %q is in %s and in another sequence-group; keep it in one",
-				field.Name, option)
+				field.Name, key)
 		}
 		function := aggregate.Guarded(field)
 		if types.IndexOfID(sequence, field.ID) >= 0 {
@@ -78,17 +78,17 @@ func (e *Engine) addGroup(schema *spec.Schema, options spec.Options, option stri
 func (e *Engine) planRemoval(names []string) error {
 	switch {
 	case e.ignoreDelete && e.removeOnDelete:
-		return conflict("ignore-delete", partialRemoveOption)
+		return conflict(option.IgnoreDelete.Key, option.PartialUpdateRemovesOnDelete.Key)
 	case e.ignoreDelete && len(names) > 0:
-		return conflict("ignore-delete", groupRemoveOption)
+		return conflict(option.IgnoreDelete.Key, option.PartialUpdateRemovesOnGroup.Key)
 	case e.removeOnDelete && len(e.groups) > 0:
-		return conflict("fields.*.sequence-group", partialRemoveOption)
+		return conflict(option.SequenceGroup.For("*").Key, option.PartialUpdateRemovesOnDelete.Key)
 	}
 	for _, name := range names {
 		at := slices.IndexFunc(e.groups, func(g sequenceGroup) bool { return types.IndexOfName(g.sequence, name) >= 0 })
 		if at < 0 {
 			return fault.InvalidArgument.Errorf("the option %s names %q, which is not the sequence of a sequence-group",
-				groupRemoveOption, name)
+				option.PartialUpdateRemovesOnGroup.Key, name)
 		}
 		e.groups[at].removes = true
 	}

@@ -6,6 +6,7 @@ import (
 	"github.com/paimon-go/paimon_go/gocore/aggregate"
 	"github.com/paimon-go/paimon_go/gocore/column"
 	"github.com/paimon-go/paimon_go/gocore/fault"
+	"github.com/paimon-go/paimon_go/gocore/internal/option"
 	"github.com/paimon-go/paimon_go/gocore/types"
 )
 
@@ -191,7 +192,7 @@ func (s *scripter) partialUpdate(start, end int32) (last int32, kind types.RowKi
 			continue
 		case len(s.clocks) == 0 && !s.removeOnDelete:
 			return 0, 0, fault.InvalidArgument.Errorf("the partial-update merge engine met a %s row; set the option "+
-				"ignore-delete or %s to true, or define a sequence-group", change, partialRemoveOption)
+				"ignore-delete or %s to true, or define a sequence-group", change, option.PartialUpdateRemovesOnDelete.Key)
 		case change == types.Delete && (s.removeOnDelete || s.groupRemoves(row)):
 			s.restart(at)
 			removed = true

@@ -9,6 +9,7 @@ import (
 
 	"github.com/paimon-go/paimon_go/gocore/binaryrow"
 	"github.com/paimon-go/paimon_go/gocore/fault"
+	"github.com/paimon-go/paimon_go/gocore/internal/option"
 	"github.com/paimon-go/paimon_go/gocore/manifest"
 	"github.com/paimon-go/paimon_go/gocore/spec"
 	"github.com/paimon-go/paimon_go/gocore/storage"
@@ -33,11 +34,11 @@ func (s *Store) Layout(schema *spec.Schema) (*Layout, error) {
 	options := s.Options(schema).Reader()
 	l := &Layout{
 		indexDir:        storage.Join(s.Root, "index"),
-		indexBesideData: options.Bool("index-file-in-data-file-dir", false),
+		indexBesideData: option.IndexBesideData.Get(options),
 		naming: partitionNaming{
 			fields:      schema.PartitionFields(),
 			defaultName: s.Options(schema).DefaultPartitionName(),
-			legacy:      options.Bool("partition.legacy-name", true),
+			legacy:      option.LegacyPartitionNames.Get(options),
 		},
 		partitions: map[binaryrow.Row][]string{},
 		buckets:    map[manifest.Bucket][]string{},
@@ -46,15 +47,15 @@ func (s *Store) Layout(schema *spec.Schema) (*Layout, error) {
 		return nil, err
 	}
 	var err error
-	l.dataDir, err = dataDirectory(s.Root, options.String("data-file.path-directory", ""))
+	l.dataDir, err = dataDirectory(s.Root, option.DataDirectory.Get(options))
 	return l, err
 }
 
-func dataDirectory(root, option string) (string, error) {
-	if !isAbsolute(option) {
-		option = storage.Join(root, option)
+func dataDirectory(root, named string) (string, error) {
+	if !isAbsolute(named) {
+		named = storage.Join(root, named)
 	}
-	dir, err := storage.Normalize(option)
+	dir, err := storage.Normalize(named)
 	if err == nil && !storage.Within(root, dir) {
 		err = fault.Unsupported.Errorf("data-file.path-directory leads to %s, outside the table %s; "+
 			"only data-file.external-paths may do that", dir, root)

@@ -7,6 +7,7 @@ import (
 	"github.com/paimon-go/paimon_go/gocore/binaryrow"
 	"github.com/paimon-go/paimon_go/gocore/bucket"
 	"github.com/paimon-go/paimon_go/gocore/datafile"
+	"github.com/paimon-go/paimon_go/gocore/internal/option"
 	"github.com/paimon-go/paimon_go/gocore/manifest"
 	"github.com/paimon-go/paimon_go/gocore/predicate"
 	"github.com/paimon-go/paimon_go/gocore/spec"
@@ -45,7 +46,7 @@ func newPruner(s *Source, filter *predicate.Predicate) pruner {
 		byPartition: filter.Weaken(s.isPartition),
 		byKey:       filter.Weaken(func(id int) bool { return s.isKey(id) || s.isPartition(id) }),
 	}
-	if filter != nil && s.Schema.Options.Reader().Int("bucket", -1) > 0 {
+	if filter != nil && option.Bucket.In(s.Schema.Options) > 0 {
 		if hash, err := bucket.NewFunction(s.Schema); err == nil {
 			p.hash, p.bucketKeys = hash, combinations(filter, hash.Fields())
 		}

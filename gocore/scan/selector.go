@@ -11,6 +11,7 @@ import (
 
 	"github.com/paimon-go/paimon_go/gocore/fault"
 	"github.com/paimon-go/paimon_go/gocore/instant"
+	"github.com/paimon-go/paimon_go/gocore/internal/option"
 	"github.com/paimon-go/paimon_go/gocore/meta"
 	"github.com/paimon-go/paimon_go/gocore/spec"
 )
@@ -57,7 +58,7 @@ func Select(ctx context.Context, store *meta.Store, stored spec.Options, request
 
 // checkScanMode refuses a scan.mode that promises a selector which is not there, or the reverse.
 func checkScanMode(options spec.Options, selector Selector) error {
-	mode := strings.ToLower(options["scan.mode"])
+	mode := option.ScanMode.In(options)
 	agrees, known := map[string]bool{
 		"latest": selector == Selector{}, "latest-full": selector == Selector{}, "full": selector == Selector{},
 		"from-timestamp": selector.At.TimestampMillis != nil, "incremental": selector.Between != nil,
@@ -74,23 +75,23 @@ func selectorsIn(ctx context.Context, store *meta.Store, options spec.Options) (
 	for key, text := range options {
 		var selector Selector
 		var err error
-		switch key {
-		case "scan.snapshot-id":
+		switch option.Find(key) {
+		case option.ScanSnapshot.Option:
 			selector.At.Snapshot = new(read.Int(key, 0))
-		case "scan.tag-name":
+		case option.ScanTag.Option:
 			selector.At.Tag = &text
-		case "scan.timestamp-millis", "log.scan.timestamp-millis":
+		case option.ScanTimestampMillis.Option:
 			selector.At.TimestampMillis = new(read.Int(key, 0))
-		case "scan.watermark":
+		case option.ScanWatermark.Option:
 			selector.At.Watermark = new(read.Int(key, 0))
-		case "scan.timestamp":
+		case option.ScanTimestamp.Option:
 			selector.At, err = timeBound(text)
-		case "scan.version":
+		case option.ScanVersion.Option:
 			var bounds []Bound
 			if bounds, err = versionBounds(ctx, store, text); err == nil {
 				selector.At = bounds[0]
 			}
-		case "incremental-between", "incremental-between-timestamp":
+		case option.Between.Option, option.BetweenTimes.Option:
 			selector.Between, err = rangeBounds(ctx, store, key, read.List(key))
 		default:
 			continue
@@ -107,7 +108,7 @@ func rangeBounds(ctx context.Context, store *meta.Store, key string, ends []stri
 	if len(ends) != 2 {
 		return nil, fault.InvalidArgument.Errorf("the option %s needs a start and an end, with a comma between them", key)
 	}
-	if key == "incremental-between" {
+	if key == option.Between.Key {
 		bounds, err := versionBounds(ctx, store, ends...)
 		if err != nil {
 			return nil, err

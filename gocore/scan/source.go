@@ -4,8 +4,8 @@ import (
 	"context"
 	"math"
 	"slices"
-	"strings"
 
+	"github.com/paimon-go/paimon_go/gocore/internal/option"
 	"github.com/paimon-go/paimon_go/gocore/merge"
 	"github.com/paimon-go/paimon_go/gocore/meta"
 	"github.com/paimon-go/paimon_go/gocore/parallel"
@@ -104,37 +104,33 @@ func optionsFor(schema, latest *spec.Schema) spec.Options {
 	return options
 }
 
-func namesColumns(option string) bool {
-	return strings.HasPrefix(option, "fields.") || strings.HasSuffix(option, "-on-sequence-group") ||
-		option == "sequence.field" || option == "bucket-key"
-}
+func namesColumns(key string) bool { return option.Find(key).NamesColumns() }
 
-func shapesLevels(option string) bool {
-	return option == "deletion-vectors.enabled" || option == "force-lookup" || option == "changelog-producer"
-}
+func shapesLevels(key string) bool { return option.Find(key).Is(option.ShapesLevels) }
 
 func (s *Source) readOptions() error {
 	read := s.Options.Reader()
-	firstRow := strings.EqualFold(read.String("merge-engine", ""), "first-row")
-	vectors := read.Bool("deletion-vectors.enabled", false)
-	s.keysAreUnique = firstRow || vectors
-	s.hidesLevel0 = s.keysAreUnique && read.Choice("batch-scan-mode", "none", "compact") == "none" &&
-		(!vectors || !read.Bool("deletion-vectors.merge-on-read", false))
-	s.orderedBySnapshot = s.engine != nil && read.Bool("sequence.snapshot-ordering", false)
-	s.topLevel = int32(read.Int("num-levels", read.Int("num-sorted-run.compaction-trigger", 5)+1) - 1)
-	if read.Has("scan.bucket") {
-		s.onlyBucket = new(int32(read.Int("scan.bucket", 0)))
+	traits := option.TraitsOf(read, s.engine != nil)
+	s.keysAreUnique, s.hidesLevel0, s.topLevel = traits.KeysAreUnique, traits.HidesLevel0, traits.TopLevel
+	s.orderedBySnapshot = traits.OrderedBySnapshot
+	if s.keysAreUnique {
+		// The traits take a wrong value of these for the default. A read must not.
+		option.BatchScanMode.Get(read)
+		option.MergeOnRead.Get(read)
+	}
+	if option.ScanBucket.IsSet(s.Options) {
+		s.onlyBucket = new(int32(option.ScanBucket.Get(read)))
 	}
 	// What a table stores under these keys was chosen for another engine.
 	own := s.Store.Dynamic.Reader()
 	s.Tuning = Tuning{
-		Threads:        int(min(own.Positive("read.threads", int64(parallel.CPUs())), maxThreads)),
-		BatchRows:      int(min(own.Positive("read.batch-size", defaultBatchRows), maxBatchRows)),
-		KeptBatchRows:  int(min(own.Positive("read.batch-size", defaultKeptBatchRows), maxBatchRows)),
-		Prune:          own.Bool("read.pruning", true),
-		UseFileIndexes: read.Bool("file-index.read.enabled", true),
+		Threads:        int(min(option.ReadThreads.Or(own, int64(parallel.CPUs())), maxThreads)),
+		BatchRows:      int(min(option.ReadBatchSize.Or(own, defaultBatchRows), maxBatchRows)),
+		KeptBatchRows:  int(min(option.ReadBatchSize.Or(own, defaultKeptBatchRows), maxBatchRows)),
+		Prune:          option.ReadPruning.Get(own),
+		UseFileIndexes: option.ReadFileIndexes.Get(read),
 	}
-	s.Tuning.MemoryBudget = int(own.Size("read.memory-budget", int64(max(leastDefaultBudget, budgetPerLane*s.lanes()))))
+	s.Tuning.MemoryBudget = int(option.ReadMemoryBudget.Or(own, int64(max(leastDefaultBudget, budgetPerLane*s.lanes()))))
 	if err := read.Err(); err != nil {
 		return err
 	}

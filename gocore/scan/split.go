@@ -2,6 +2,7 @@ package scan
 
 import (
 	"github.com/paimon-go/paimon_go/gocore/binaryrow"
+	"github.com/paimon-go/paimon_go/gocore/internal/option"
 	"github.com/paimon-go/paimon_go/gocore/manifest"
 	"github.com/paimon-go/paimon_go/gocore/spec"
 	"github.com/paimon-go/paimon_go/gocore/types"
@@ -92,7 +93,7 @@ func (s *Source) CountKnown(splits []*Split, query Query) (count int64, unknown 
 // that commits made to one key stay in one piece, in their order.
 func (s *Source) Pack(splits []*Split) ([][]*Split, error) {
 	read := s.Options.Reader()
-	target, openCost := read.Size("source.split.target-size", 128<<20), read.Size("source.split.open-file-cost", 4<<20)
+	target, openCost := option.SplitSize.Get(read), option.SplitOpenCost.Get(read)
 	type place struct {
 		partition string
 		bucket    int32

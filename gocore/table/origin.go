@@ -6,6 +6,7 @@ import (
 
 	"github.com/paimon-go/paimon_go/gocore/audit"
 	"github.com/paimon-go/paimon_go/gocore/fault"
+	"github.com/paimon-go/paimon_go/gocore/internal/option"
 	"github.com/paimon-go/paimon_go/gocore/merge"
 	"github.com/paimon-go/paimon_go/gocore/spec"
 	"github.com/paimon-go/paimon_go/gocore/write"
@@ -77,11 +78,11 @@ func obstacleToDiffs(schema *spec.Schema, options spec.Options) string {
 	case err != nil:
 		return "its merge options"
 	case engine.Name() != merge.Deduplicate:
-		return "merge-engine=" + engine.Name()
-	case len(options.Reader().List("sequence.field")) > 0:
-		return "sequence.field"
+		return option.MergeEngine.Key + "=" + engine.Name()
+	case len(option.SequenceField.In(options)) > 0:
+		return option.SequenceField.Key
 	case engine.IgnoresDeletes():
-		return "ignore-delete"
+		return option.IgnoreDelete.Key
 	default:
 		return ""
 	}

@@ -2,6 +2,7 @@ package orc
 
 import (
 	"github.com/paimon-go/paimon_go/gocore/column"
+	"github.com/paimon-go/paimon_go/gocore/internal/option"
 	"github.com/paimon-go/paimon_go/gocore/spec"
 	"github.com/paimon-go/paimon_go/gocore/types"
 )
@@ -18,7 +19,7 @@ type Options struct {
 // OptionsOf picks the reader's settings from a table's options.
 func OptionsOf(options spec.Options) (Options, error) {
 	r := options.Reader()
-	o := Options{TrueInstants: !r.Bool("orc.timestamp-ltz.legacy.type", true), WriterZone: r.String(writerZoneKey, "")}
+	o := Options{TrueInstants: !option.LegacyZonedORC.Get(r), WriterZone: option.ORCWriterZone.Get(r)}
 	if _, known := findZone(o.WriterZone); !known {
 		return o, unknownZoneOption(o.WriterZone)
 	}

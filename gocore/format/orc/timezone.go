@@ -9,10 +9,10 @@ import (
 	_ "time/tzdata" // The machine may have no zone database.
 
 	"github.com/paimon-go/paimon_go/gocore/fault"
+	"github.com/paimon-go/paimon_go/gocore/internal/option"
 )
 
 const (
-	writerZoneKey = "orc.writer-time-zone"
 	// epoch1900 is where the history in java.util.TimeZone starts. Before it, today's standard offset holds.
 	epoch1900 = -2208988800
 )
@@ -43,7 +43,7 @@ var (
 
 func unknownZoneOption(name string) error {
 	return fault.InvalidArgument.Errorf(
-		"the option %s is %q; it must be a zone such as Asia/Shanghai", writerZoneKey, name)
+		"the option %s is %q; it must be a zone such as Asia/Shanghai", option.ORCWriterZone.Key, name)
 }
 
 // loadZone returns UTC along with an error.

@@ -58,6 +58,9 @@ const (
 // Is reports whether the option has one of some flags. A nil option, which stands for a foreign key, has none.
 func (o *Option) Is(flags Flag) bool { return o != nil && o.Flags&flags != 0 }
 
+// String returns the key.
+func (o *Option) String() string { return o.Key }
+
 // Names returns the key and then its aliases.
 func (o *Option) Names() []string { return slices.Concat([]string{o.Key}, o.Aliases) }
 
