@@ -34,6 +34,9 @@ type Server interface {
 	DeleteTag(ctx context.Context, branch, name string) error
 	// Consumers returns the next snapshot of each consumer that the server knows, by name.
 	Consumers(ctx context.Context, branch string) (map[string]int64, error)
+	// ResetConsumer moves a consumer that the server knows, or makes the server forget it if nextSnapshot is nil. One
+	// that it does not know is no error.
+	ResetConsumer(ctx context.Context, branch, name string, nextSnapshot *int64) error
 	// CreateBranch starts the branch called name from a tag of another, or empty if tag is nil.
 	CreateBranch(ctx context.Context, from, name string, tag *string) error
 	// DeleteBranch removes a branch. It frees no data file.

@@ -27,11 +27,9 @@ type Resource string
 
 // The kinds that callers tell apart.
 const (
-	DatabaseResource Resource = "DATABASE"
-	TableResource    Resource = "TABLE"
-	ColumnResource   Resource = "COLUMN"
+	// NoResource is what a server says of a path that it does not serve.
+	NoResource       Resource = ""
 	SnapshotResource Resource = "SNAPSHOT"
-	BranchResource   Resource = "BRANCH"
 	TagResource      Resource = "TAG"
 )
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"strconv"
 	"time"
 
 	"github.com/paimon-go/paimon_go/gocore/spec"
@@ -77,6 +78,15 @@ func (c *Client) LatestSnapshot(ctx context.Context, name Name) (json.RawMessage
 	return latest.Snapshot, nil
 }
 
+// Snapshot returns the JSON of one snapshot.
+func (c *Client) Snapshot(ctx context.Context, name Name, id int64) (json.RawMessage, error) {
+	var answer struct{ Snapshot json.RawMessage }
+	version := strconv.FormatInt(id, 10)
+	ask := get("GetVersionSnapshot", c.tablePath(name, "snapshots", version), "find snapshot "+version+" of "+name.String())
+	err := c.do(ctx, ask, &answer)
+	return answer.Snapshot, err
+}
+
 // Commit reports whether the server took a snapshot. A refusal of a repeated request is an error for which
 // MayHaveApplied holds, since the snapshot that won may be this very one.
 func (c *Client) Commit(ctx context.Context, name Name, commit Commit) (bool, error) {
@@ -93,21 +103,6 @@ func (c *Client) Commit(ctx context.Context, name Name, commit Commit) (bool, er
 	default:
 		return *answer.Success, nil
 	}
-}
-
-// RollBack removes the snapshots after one, provided that the latest is still from.
-func (c *Client) RollBack(ctx context.Context, name Name, snapshot, from int64) error {
-	return c.rollBack(ctx, name, object{"type": "snapshot", "snapshotId": snapshot}, from)
-}
-
-// RollBackToTag is RollBack to the snapshot of a tag.
-func (c *Client) RollBackToTag(ctx context.Context, name Name, tag string, from int64) error {
-	return c.rollBack(ctx, name, object{"type": "tag", "tagName": tag}, from)
-}
-
-func (c *Client) rollBack(ctx context.Context, name Name, instant object, from int64) error {
-	body := object{"instant": instant, "fromSnapshot": from}
-	return c.do(ctx, post("RollbackToSnapshot", c.tablePath(name, "rollback"), "roll back "+name.String(), body), nil)
 }
 
 // DataToken asks for the keys to a table's files.
@@ -152,12 +147,9 @@ func (c *Client) Branches(ctx context.Context, name Name) ([]string, error) {
 	return list[string](ctx, c, ask, "branches")
 }
 
-// CreateBranch makes a branch from a tag or, if that is "", an empty one.
-func (c *Client) CreateBranch(ctx context.Context, name Name, branch, fromTag string) error {
-	body := object{"branch": branch, "fromTag": nil}
-	if fromTag != "" {
-		body["fromTag"] = fromTag
-	}
+// CreateBranch makes a branch from a tag or, if that is nil, an empty one.
+func (c *Client) CreateBranch(ctx context.Context, name Name, branch string, fromTag *string) error {
+	body := object{"branch": branch, "fromTag": fromTag}
 	purpose := "create the branch " + branch + " of " + name.String()
 	return c.do(ctx, post("CreateBranch", c.tablePath(name, "branches"), purpose, body), nil)
 }
@@ -166,13 +158,6 @@ func (c *Client) CreateBranch(ctx context.Context, name Name, branch, fromTag st
 func (c *Client) DropBranch(ctx context.Context, name Name, branch string) error {
 	purpose := "delete the branch " + branch + " of " + name.String()
 	return c.do(ctx, remove("DropBranch", c.tablePath(name, "branches", branch), purpose), nil)
-}
-
-// FastForward replaces the main branch's history with a branch's.
-func (c *Client) FastForward(ctx context.Context, name Name, branch string) error {
-	path := c.tablePath(name, "branches", branch, "forward")
-	purpose := "fast-forward " + name.String() + " to the branch " + branch
-	return c.do(ctx, post("FastForwardBranch", path, purpose, object{}), nil)
 }
 
 // Tags lists a table's tags.

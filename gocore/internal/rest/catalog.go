@@ -1,0 +1,115 @@
+package rest
+
+import (
+	"context"
+	"errors"
+	"net/http"
+
+	"github.com/paimon-go/paimon_go/gocore/fault"
+	"github.com/paimon-go/paimon_go/gocore/internal/metastore"
+	"github.com/paimon-go/paimon_go/gocore/internal/rest/api"
+	"github.com/paimon-go/paimon_go/gocore/parallel"
+	"github.com/paimon-go/paimon_go/gocore/spec"
+)
+
+// catalog is one warehouse of a server.
+type catalog struct {
+	client *api.Client
+	// given holds the user's own options, with which another process asks the server for the rest again.
+	given spec.Options
+}
+
+// Open connects to the server that the options name.
+func Open(ctx context.Context, options spec.Options) (metastore.Metastore, error) {
+	client, err := api.Connect(ctx, options, api.DefaultPatience)
+	if err != nil {
+		return nil, err
+	}
+	return &catalog{client: client, given: options.With(nil)}, nil
+}
+
+func wireName(name metastore.Name) api.Name {
+	return api.Name{Database: name.Database, Object: name.Table}
+}
+
+func (c *catalog) Options() spec.Options { return c.client.Options() }
+
+func (c *catalog) Databases(ctx context.Context) ([]string, error) { return c.client.Databases(ctx) }
+
+func (c *catalog) Tables(ctx context.Context, database string) ([]string, error) {
+	return c.client.Tables(ctx, database)
+}
+
+func (c *catalog) CreateDatabase(ctx context.Context, database string) error {
+	// Asking first lets a database that is there after a failure count as ours.
+	if c.client.CheckDatabase(ctx, database) == nil {
+		return fault.AlreadyExists.Errorf("the catalog %s has a database %q already", c.client, database)
+	}
+	return settle(ctx, c.client.CreateDatabase(ctx, database), func(ctx context.Context) bool {
+		return c.client.CheckDatabase(ctx, database) == nil
+	})
+}
+
+// DropDatabase spares a database with views, which the server would drop with it unasked.
+func (c *catalog) DropDatabase(ctx context.Context, database string) error {
+	views, err := c.client.Views(ctx, database)
+	if err != nil && !errors.Is(err, fault.Unsupported) && !api.IsMissing(err, api.NoResource) {
+		return err
+	}
+	if len(views) > 0 {
+		return fault.Unsupported.Errorf("the database %q holds the views %q, and views are not supported; "+
+			"drop them with the engine that made them", database, views)
+	}
+	return settle(ctx, c.client.DropDatabase(ctx, database), func(ctx context.Context) bool {
+		return isAbsent(c.client.CheckDatabase(ctx, database))
+	})
+}
+
+func (c *catalog) RenameTable(ctx context.Context, from, to metastore.Name) error {
+	before, err := c.describe(ctx, from)
+	if err != nil {
+		return err
+	}
+	return settle(ctx, c.client.RenameTable(ctx, wireName(from), wireName(to)), func(ctx context.Context) bool {
+		after, err := c.client.Table(ctx, wireName(to))
+		return err == nil && after.ID == before.ID
+	})
+}
+
+func (c *catalog) DropTable(ctx context.Context, name metastore.Name) error {
+	before, err := c.describe(ctx, name)
+	if err != nil {
+		return err
+	}
+	return settle(ctx, c.client.DropTable(ctx, wireName(name)), func(ctx context.Context) bool {
+		after, err := c.client.Table(ctx, wireName(name))
+		return isAbsent(err) || (err == nil && after.ID != before.ID)
+	})
+}
+
+// describe looks a table up, and says so if the name is a view's.
+func (c *catalog) describe(ctx context.Context, name metastore.Name) (*api.Table, error) {
+	described, err := c.client.Table(ctx, wireName(name))
+	if isAbsent(err) && c.client.CheckView(ctx, wireName(name)) == nil {
+		return nil, fault.NotFound.Errorf("%s is a view, and views are not supported; read the tables that it is over", name)
+	}
+	return described, err
+}
+
+func isAbsent(err error) bool { return api.Code(err) == http.StatusNotFound }
+
+// settle gives the outcome of a change from its request's error. Where that leaves it open, isDone looks.
+func settle(ctx context.Context, err error, isDone func(context.Context) bool) error {
+	if !api.MayHaveApplied(err) {
+		return err
+	}
+	ctx, cancel := parallel.WithGrace(ctx)
+	defer cancel()
+	if isDone(ctx) {
+		return nil
+	}
+	if errors.Is(err, fault.Storage) {
+		return fault.Storage.Errorf("%w; the change may still take effect, so look before making it again", err)
+	}
+	return err
+}

@@ -1,0 +1,94 @@
+package rest
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"slices"
+
+	"github.com/paimon-go/paimon_go/gocore/fault"
+	"github.com/paimon-go/paimon_go/gocore/internal/metastore"
+	"github.com/paimon-go/paimon_go/gocore/internal/rest/api"
+	"github.com/paimon-go/paimon_go/gocore/meta"
+	"github.com/paimon-go/paimon_go/gocore/spec"
+	"github.com/paimon-go/paimon_go/gocore/storage"
+	"github.com/paimon-go/paimon_go/gocore/types"
+)
+
+func (c *catalog) CreateTable(ctx context.Context, name metastore.Name, schema *spec.Schema) error {
+	// Asking first lets a table that is there after a failure count as ours.
+	if _, err := c.client.Table(ctx, wireName(name)); err == nil {
+		return fault.AlreadyExists.Errorf("the catalog %s has a table %s already; open it, or drop it first", c.client, name)
+	}
+	schema, err := c.schemaToRegister(ctx, schema)
+	if err != nil {
+		return err
+	}
+	fields, err := json.Marshal(schema.Fields)
+	if err != nil {
+		return err
+	}
+	// Java reads no null in place of an empty list.
+	definition := api.Schema{
+		Fields: fields, Options: schema.Options.With(nil), Comment: schema.Comment,
+		PartitionKeys: append([]string{}, schema.PartitionKeys...), PrimaryKeys: append([]string{}, schema.PrimaryKeys...),
+	}
+	err = c.client.CreateTable(ctx, wireName(name), definition)
+	if isAbsent(err) {
+		if err := c.CreateDatabase(ctx, name.Database); err != nil && !errors.Is(err, fault.AlreadyExists) {
+			return err
+		}
+		err = c.client.CreateTable(ctx, wireName(name), definition)
+	}
+	return settle(ctx, err, func(ctx context.Context) bool {
+		described, err := c.client.Table(ctx, wireName(name))
+		if err != nil {
+			return false
+		}
+		made, err := parseSchema(described)
+		return err == nil && haveSameShape(made, schema)
+	})
+}
+
+// schemaToRegister sees to the option path, which makes a table external. If a table lies there already, its own
+// schema is what the server must be told: its files go by that schema's field ids and options.
+func (c *catalog) schemaToRegister(ctx context.Context, schema *spec.Schema) (*spec.Schema, error) {
+	path, isExternal := schema.Options["path"]
+	if !isExternal {
+		return schema, nil
+	}
+	root, err := storage.Normalize(path)
+	if err != nil {
+		return nil, err
+	}
+	fs, err := storage.For(ctx, root, c.Options())
+	if err != nil {
+		return nil, err
+	}
+	stored, err := (&meta.Store{FS: fs, Root: root, Branch: meta.MainBranch}).LatestSchema(ctx)
+	if errors.Is(err, fault.NotFound) {
+		stored, err = schema, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	if !haveSameShape(stored, schema) {
+		return nil, fault.InvalidArgument.Errorf("the table at %s has other columns or keys than those given; "+
+			"give its own, or another path", root)
+	}
+	for key, value := range schema.Options {
+		if key != "path" && stored.Options[key] != value {
+			fault.Warn(ctx, "the table at %s keeps its own options, so %s was not set", root, key)
+		}
+	}
+	registered := *stored
+	registered.Options = stored.Options.With(spec.Options{"path": storage.URI(root)})
+	return &registered, nil
+}
+
+// haveSameShape compares columns and keys, whatever the field ids.
+func haveSameShape(a, b *spec.Schema) bool {
+	isSameColumn := func(x, y types.Field) bool { return x.Name == y.Name && x.Type.String() == y.Type.String() }
+	return slices.EqualFunc(a.Fields, b.Fields, isSameColumn) &&
+		slices.Equal(a.PrimaryKeys, b.PrimaryKeys) && slices.Equal(a.PartitionKeys, b.PartitionKeys)
+}
