@@ -1,12 +1,15 @@
 import os
+import shutil
 import subprocess
 import sys
 import textwrap
+from pathlib import Path
 
 import pytest
 
 import conformance
 import paimon_go
+import rest_servers
 
 # No test may look for credentials or report usage beyond this machine.
 os.environ.update(AWS_EC2_METADATA_DISABLED="true", RAY_USAGE_STATS_ENABLED="0")
@@ -42,6 +45,16 @@ def s3_server(tmp_path_factory):
     import s3_servers
 
     with s3_servers.running(tmp_path_factory.mktemp("s3")) as started:
+        yield started
+
+
+@pytest.fixture(scope="session")
+def rest_server(tmp_path_factory):
+    """Our own small REST catalog server, for all tests. Each keeps to a database of its own."""
+    if not shutil.which("go"):
+        pytest.skip("the REST test server is a Go program")
+    command = ["go", "run", "./gocore/internal/rest/resttest/serve", tmp_path_factory.mktemp("rest")]
+    with rest_servers.running(*command, cwd=Path(__file__).parents[1]) as started:
         yield started
 
 

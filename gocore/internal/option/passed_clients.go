@@ -4,11 +4,10 @@ package option
 
 var otherCatalogs = &topic{
 	name: "Java's catalogs, caches and logins", flags: Elsewhere,
-	why: "A file-system catalog needs none of them",
+	why: "The file-system and REST catalogs need none of them",
 }
 
 func init() {
-	declare(otherCatalogs, "uri", Text, "")
 	declare(otherCatalogs, "table.type", oneOf("managed external"), "managed")
 	declare(otherCatalogs, "lock.enabled", Bool, "")
 	declare(otherCatalogs, "lock.type", Text, "")
@@ -39,25 +38,9 @@ func init() {
 	declare(otherCatalogs, "local-cache.max-size", Size, "")
 	declare(otherCatalogs, "local-cache.block-size", Size, "1 mb")
 	declare(otherCatalogs, "local-cache.whitelist", Text, "meta,global-index")
-	declare(otherCatalogs, "prefix", Text, "")
-	declare(otherCatalogs, "token", Text, "")
-	declare(otherCatalogs, "token.provider", Text, "")
-	declare(otherCatalogs, "dlf.region", Text, "")
-	declare(otherCatalogs, "dlf.token-path", Text, "")
-	declare(otherCatalogs, "dlf.access-key-id", Text, "")
-	declare(otherCatalogs, "dlf.access-key-secret", Text, "")
-	declare(otherCatalogs, "dlf.security-token", Text, "")
-	declare(otherCatalogs, "dlf.token-loader", Text, "")
-	declare(otherCatalogs, "dlf.token-ecs-metadata-url", Text,
-		"http://100.100.100.200/latest/meta-data/Ram/security-credentials/")
-	declare(otherCatalogs, "dlf.token-ecs-role-name", Text, "")
-	declare(otherCatalogs, "header.User-Agent", Text, "")
-	declare(otherCatalogs, "dlf.oss-endpoint", Text, "")
-	declare(otherCatalogs, "dlf.signing-algorithm", Text, "default")
 	declare(otherCatalogs, "io-cache.enabled", Bool, "false")
 	declare(otherCatalogs, "io-cache.whitelist-path", Text, "bucket,manifest,index")
 	declare(otherCatalogs, "io-cache.policy", Text, "")
-	declare(otherCatalogs, "data-token.enabled", Bool, "false")
 	declare(otherCatalogs, "security.kerberos.login.keytab", Text, "", formerly("security.keytab"))
 	declare(otherCatalogs, "security.kerberos.login.principal", Text, "", formerly("security.principal"))
 	declare(otherCatalogs, "security.kerberos.login.use-ticket-cache", Bool, "true")
@@ -76,5 +59,5 @@ func init() {
 }
 
 func init() {
-	known(otherCatalogs, "header.* jdbc.* dlf.* hadoop.* hdfs.* dfs.* fs.* s3.* s3a.* gcs.* gs.*")
+	known(otherCatalogs, "jdbc.* dlf.* hadoop.* hdfs.* dfs.* fs.* s3.* s3a.* gcs.* gs.*")
 }

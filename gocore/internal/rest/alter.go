@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/paimon-go/paimon_go/gocore/internal/option"
 	"github.com/paimon-go/paimon_go/gocore/internal/versions"
 	"github.com/paimon-go/paimon_go/gocore/spec"
 	"github.com/paimon-go/paimon_go/gocore/types"
@@ -13,8 +14,8 @@ import (
 // change is one of the protocol's schema changes.
 type change = map[string]any
 
-// renamedByServer are options that may never be set anew, but in which a server renames a column by itself.
-var renamedByServer = []string{"bucket-key", "sequence.field"}
+// renamedByServer are the options in which a server renames a column by itself, and which it may not let us set.
+var renamedByServer = []string{option.BucketKey.Key, option.SequenceField.Key}
 
 // alter checks a change by our own rules first, so that it is refused alike in every catalog.
 func (t *table) alter(ctx context.Context, v versions.Versions, branch string, alteration versions.Alteration) error {

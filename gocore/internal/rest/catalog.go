@@ -37,7 +37,11 @@ func (c *catalog) Options() spec.Options { return c.client.Options() }
 func (c *catalog) Databases(ctx context.Context) ([]string, error) { return c.client.Databases(ctx) }
 
 func (c *catalog) Tables(ctx context.Context, database string) ([]string, error) {
-	return c.client.Tables(ctx, database)
+	names, err := c.client.Tables(ctx, database)
+	if isAbsent(err) {
+		return nil, fault.Missing(fault.Database, database, "the catalog %s has no database %q", c.client, database)
+	}
+	return names, err
 }
 
 func (c *catalog) CreateDatabase(ctx context.Context, database string) error {
@@ -90,10 +94,13 @@ func (c *catalog) DropTable(ctx context.Context, name metastore.Name) error {
 // describe looks a table up, and says so if the name is a view's.
 func (c *catalog) describe(ctx context.Context, name metastore.Name) (*api.Table, error) {
 	described, err := c.client.Table(ctx, wireName(name))
-	if isAbsent(err) && c.client.CheckView(ctx, wireName(name)) == nil {
-		return nil, fault.NotFound.Errorf("%s is a view, and views are not supported; read the tables that it is over", name)
+	if !isAbsent(err) {
+		return described, err
 	}
-	return described, err
+	if c.client.CheckView(ctx, wireName(name)) == nil {
+		return nil, fault.Unsupported.Errorf("%s is a view, and views are not supported; read the tables behind it", name)
+	}
+	return nil, fault.Missing(fault.Table, name.String(), "the catalog %s has no table %s", c.client, name)
 }
 
 func isAbsent(err error) bool { return api.Code(err) == http.StatusNotFound }

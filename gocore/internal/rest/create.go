@@ -8,6 +8,7 @@ import (
 
 	"github.com/paimon-go/paimon_go/gocore/fault"
 	"github.com/paimon-go/paimon_go/gocore/internal/metastore"
+	"github.com/paimon-go/paimon_go/gocore/internal/option"
 	"github.com/paimon-go/paimon_go/gocore/internal/rest/api"
 	"github.com/paimon-go/paimon_go/gocore/meta"
 	"github.com/paimon-go/paimon_go/gocore/spec"
@@ -53,7 +54,7 @@ func (c *catalog) CreateTable(ctx context.Context, name metastore.Name, schema *
 // schemaToRegister sees to the option path, which makes a table external. If a table lies there already, its own
 // schema is what the server must be told: its files go by that schema's field ids and options.
 func (c *catalog) schemaToRegister(ctx context.Context, schema *spec.Schema) (*spec.Schema, error) {
-	path, isExternal := schema.Options["path"]
+	path, isExternal := schema.Options[option.Path.Key]
 	if !isExternal {
 		return schema, nil
 	}
@@ -77,12 +78,16 @@ func (c *catalog) schemaToRegister(ctx context.Context, schema *spec.Schema) (*s
 			"give its own, or another path", root)
 	}
 	for key, value := range schema.Options {
-		if key != "path" && stored.Options[key] != value {
+		if key != option.Path.Key && stored.Options[key] != value {
 			fault.Warn(ctx, "the table at %s keeps its own options, so %s was not set", root, key)
 		}
 	}
+	// The server would take a path without a scheme for one on its own default file system.
+	if !storage.HasScheme(path) {
+		path = "file://" + root
+	}
 	registered := *stored
-	registered.Options = stored.Options.With(spec.Options{"path": storage.URI(root)})
+	registered.Options = stored.Options.With(spec.Options{option.Path.Key: path})
 	return &registered, nil
 }
 

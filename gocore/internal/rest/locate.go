@@ -7,6 +7,7 @@ import (
 
 	"github.com/paimon-go/paimon_go/gocore/fault"
 	"github.com/paimon-go/paimon_go/gocore/internal/metastore"
+	"github.com/paimon-go/paimon_go/gocore/internal/option"
 	"github.com/paimon-go/paimon_go/gocore/internal/rest/api"
 	"github.com/paimon-go/paimon_go/gocore/internal/versions"
 	"github.com/paimon-go/paimon_go/gocore/meta"
@@ -19,7 +20,7 @@ func (c *catalog) Locate(ctx context.Context, name metastore.Name, options spec.
 	if err != nil {
 		return nil, err
 	}
-	kind, hasKind := described.Schema.Options["type"]
+	kind, hasKind := described.Schema.Options[option.TableType.Key]
 	if hasKind && !slices.Contains(spec.TableTypes, strings.ToLower(kind)) {
 		return nil, fault.Unsupported.Errorf("%s has type=%s, which is not supported: it has no Paimon snapshots", name, kind)
 	}
@@ -30,7 +31,7 @@ func (c *catalog) Locate(ctx context.Context, name metastore.Name, options spec.
 	inForce := c.Options().With(options)
 	config := storage.Config{Options: inForce}
 	reader := inForce.Reader()
-	if reader.Bool("data-token.enabled", false) && !described.IsExternal {
+	if option.DataTokens.Get(reader) && !described.IsExternal {
 		config.Credentials = c.vendedCredentials(name)
 	}
 	if err := reader.Err(); err != nil {

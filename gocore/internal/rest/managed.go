@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strconv"
 
 	"github.com/paimon-go/paimon_go/gocore/fault"
 	"github.com/paimon-go/paimon_go/gocore/internal/versions"
@@ -93,7 +94,7 @@ func (m managed) latestIfItIs(ctx context.Context, branch string, id int64) (*sp
 }
 
 func (m managed) noSnapshot(id int64) error {
-	return fault.NotFound.Errorf("%s has no snapshot %d", m.name, id)
+	return fault.Missing(fault.Snapshot, strconv.FormatInt(id, 10), "%s has no snapshot %d", m.name, id)
 }
 
 func (m managed) Branches(ctx context.Context) ([]string, error) {

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/paimon-go/paimon_go/gocore/fault"
+	"github.com/paimon-go/paimon_go/gocore/internal/option"
 	"github.com/paimon-go/paimon_go/gocore/internal/rest/api"
 	"github.com/paimon-go/paimon_go/gocore/meta"
 	"github.com/paimon-go/paimon_go/gocore/spec"
@@ -43,7 +44,7 @@ func (m managed) Tag(ctx context.Context, branch, name string) (*spec.Tag, error
 		if err := m.checkTagIsAbsent(ctx, branch, err); err != nil {
 			return nil, err
 		}
-		return nil, fault.NotFound.Errorf("%s has no tag %s", m.name, name)
+		return nil, fault.Missing(fault.Tag, name, "%s has no tag %s", m.name, name)
 	}
 	if err := m.confirm(ctx); err != nil {
 		return nil, err
@@ -83,9 +84,8 @@ func parseLifetime(text string) *time.Duration {
 		}
 		return &lifetime
 	}
-	reader := spec.Options{"lifetime": text}.Reader()
-	lifetime := reader.Duration("lifetime", 0)
-	if reader.Err() != nil {
+	lifetime, ok := option.ParseDuration(text)
+	if !ok {
 		return nil
 	}
 	return &lifetime

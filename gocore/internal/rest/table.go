@@ -37,12 +37,13 @@ func (t *table) describeMain(ctx context.Context) (*api.Table, error) {
 	described, err := t.client.Table(ctx, wireName(t.name))
 	switch {
 	case isAbsent(err):
-		return nil, fault.NotFound.Errorf("the table %s was dropped or renamed after it was opened", t.name)
+		return nil, fault.Missing(fault.Table, t.name.String(),
+			"the table %s was dropped or renamed after it was opened", t.name)
 	case err != nil:
 		return nil, err
 	case described.ID != t.id || described.Path != t.path:
-		return nil, fault.NotFound.Errorf("the table %s was replaced by another after it was opened; "+
-			"get it from the catalog again", t.name)
+		return nil, fault.Missing(fault.Table, t.name.String(),
+			"the table %s was replaced by another after it was opened; get it from the catalog again", t.name)
 	default:
 		return described, nil
 	}
@@ -68,7 +69,7 @@ func (t *table) describe(ctx context.Context, branch string) (*api.Table, error)
 		return nil, err
 	}
 	if isAbsent(err) {
-		return nil, fault.NotFound.Errorf("%s has no branch %s", t.name, branch)
+		return nil, fault.Missing(fault.Branch, branch, "%s has no branch %s", t.name, branch)
 	}
 	return described, err
 }

@@ -6,6 +6,7 @@ package api
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"net/http"
 	"net/url"
@@ -14,11 +15,10 @@ import (
 	"time"
 
 	"github.com/paimon-go/paimon_go/gocore/fault"
+	"github.com/paimon-go/paimon_go/gocore/internal/option"
 	"github.com/paimon-go/paimon_go/gocore/internal/rest/auth"
 	"github.com/paimon-go/paimon_go/gocore/spec"
 )
-
-const headerPrefix = "header."
 
 // Patience is how long a client waits.
 type Patience struct {
@@ -42,7 +42,7 @@ type Client struct {
 
 // Connect asks the server for its configuration. The options take Java's keys.
 func Connect(ctx context.Context, options spec.Options, patience Patience) (*Client, error) {
-	server, err := parseURI(options["uri"])
+	server, err := parseURI(option.URI.In(options))
 	if err != nil {
 		return nil, err
 	}
@@ -54,13 +54,13 @@ func Connect(ctx context.Context, options spec.Options, patience Patience) (*Cli
 	c.use(options)
 	var config struct{ Defaults, Overrides map[string]*string }
 	ask := get("GetConfig", "/v1/config", "give its configuration")
-	if warehouse := options["warehouse"]; warehouse != "" {
+	if warehouse := option.Warehouse.In(options); warehouse != "" {
 		ask.query = map[string]string{"warehouse": warehouse}
 		ask.purpose = "open the warehouse " + spec.MaskURLs(warehouse)
 	}
 	if err := c.do(ctx, ask, &config); err != nil {
 		if Code(err) == http.StatusNotFound {
-			return nil, fault.NotFound.Errorf("%w; check the options uri and warehouse", err)
+			return nil, fmt.Errorf("%w; check the options uri and warehouse", err)
 		}
 		return nil, err
 	}
@@ -87,7 +87,7 @@ func (c *Client) use(options spec.Options) {
 	c.options = options
 	c.headers = http.Header{"User-Agent": {"paimon_go"}}
 	for key, value := range options {
-		if name, ok := strings.CutPrefix(key, headerPrefix); ok {
+		if name, ok := strings.CutPrefix(key, option.HeaderPrefix); ok {
 			c.headers.Set(name, strings.TrimSpace(value))
 		}
 	}
@@ -124,7 +124,7 @@ func (c *Client) String() string { return c.server.String() }
 // path encodes the parts of a path below the warehouse's prefix.
 func (c *Client) path(parts ...string) string {
 	path := "/v1"
-	if prefix := c.options["prefix"]; prefix != "" {
+	if prefix := option.RESTPrefix.In(c.options); prefix != "" {
 		path += "/" + auth.FormEncode(prefix)
 	}
 	for _, part := range parts {

@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/paimon-go/paimon_go/gocore/fault"
+	"github.com/paimon-go/paimon_go/gocore/internal/option"
 	"github.com/paimon-go/paimon_go/gocore/spec"
 )
 
@@ -32,6 +33,11 @@ const (
 	SnapshotResource Resource = "SNAPSHOT"
 	TagResource      Resource = "TAG"
 )
+
+var things = map[Resource]fault.Thing{
+	"DATABASE": fault.Database, "TABLE": fault.Table, "COLUMN": fault.Column, "BRANCH": fault.Branch,
+	SnapshotResource: fault.Snapshot, TagResource: fault.Tag,
+}
 
 // Error is a call that failed.
 type Error struct {
@@ -72,6 +78,7 @@ func (c *Client) failure(ctx context.Context, call call, outcome attempt) *Error
 	var answer struct {
 		Message      string
 		ResourceType Resource
+		ResourceName string
 		Code         int
 	}
 	// A body that is not the protocol's is never shown: a proxy's error page may echo the request.
@@ -88,8 +95,12 @@ func (c *Client) failure(ctx context.Context, call call, outcome attempt) *Error
 		text += " (request " + id + ")"
 	}
 	text = c.scrub(text+remedy(code, outcome.header), outcome.sent)
+	cause := kindOf(code).Errorf("the catalog %s could not %s: %s", c, call.purpose, text)
+	if thing, known := things[answer.ResourceType]; known && code == http.StatusNotFound {
+		cause = fault.Missing(thing, answer.ResourceName, "%v", cause)
+	}
 	return &Error{
-		cause:          kindOf(code).Errorf("the catalog %s could not %s: %s", c, call.purpose, text),
+		cause:          cause,
 		code:           code,
 		resource:       answer.ResourceType,
 		mayHaveApplied: !isRefusal(code) || !isRefusal(outcome.status),
@@ -177,7 +188,7 @@ func (c *Client) scrub(text string, sent http.Header) string {
 func (c *Client) secrets(sent http.Header) []string {
 	var secrets []string
 	for key, value := range c.options {
-		choosesSource := key == "token.provider" || strings.HasPrefix(key, "dlf.token-")
+		choosesSource := key == option.TokenProvider.Key || strings.HasPrefix(key, "dlf.token-")
 		if spec.IsCredential(key) && !choosesSource {
 			secrets = append(secrets, strings.TrimSpace(value))
 		}

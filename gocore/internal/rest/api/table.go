@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/paimon-go/paimon_go/gocore/internal/option"
 	"github.com/paimon-go/paimon_go/gocore/spec"
 )
 
@@ -120,7 +121,7 @@ func (c *Client) DataToken(ctx context.Context, name Name) (DataToken, error) {
 	if millis := cmp.Or(answer.ExpiresAtMillis, answer.ExpiresAt); millis != 0 {
 		token.Expires = time.UnixMilli(millis)
 	}
-	if endpoint := c.options["dlf.oss-endpoint"]; endpoint != "" {
+	if endpoint := option.DLFOSSEndpoint.In(c.options); endpoint != "" {
 		token.Options["fs.oss.endpoint"] = endpoint
 	}
 	return token, nil

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/paimon-go/paimon_go/gocore/fault"
+	"github.com/paimon-go/paimon_go/gocore/internal/option"
 )
 
 // Request is what a signature covers.
@@ -36,17 +37,17 @@ type Provider interface {
 
 // New returns the provider that token.provider names. Without that option, the other options decide.
 func New(options map[string]string) (Provider, error) {
-	option := func(key string) string { return strings.TrimSpace(options[key]) }
-	name := strings.ToLower(option("token.provider"))
-	hasDLFKey := option("dlf.token-loader")+option("dlf.token-path")+option("dlf.access-key-id") != ""
+	given := settings(options)
+	name := strings.ToLower(given.get(option.TokenProvider))
+	hasDLFKey := given.get(option.DLFTokenLoader)+given.get(option.DLFTokenPath)+given.get(option.DLFKeyID) != ""
 	switch {
-	case name == "bear", name == "bearer", name == "" && option("token") != "":
-		if option("token") == "" {
+	case name == "bear", name == "bearer", name == "" && given.get(option.Token) != "":
+		if given.get(option.Token) == "" {
 			return nil, fault.InvalidArgument.Errorf("token.provider=%s needs the option token", name)
 		}
-		return fixedHeaders{"authorization": "Bearer " + option("token")}, nil
+		return fixedHeaders{"authorization": "Bearer " + given.get(option.Token)}, nil
 	case name == "dlf", name == "" && hasDLFKey:
-		return newDLF(option)
+		return newDLF(given)
 	case name == "":
 		return fixedHeaders{}, nil
 	default:
@@ -54,6 +55,11 @@ func New(options map[string]string) (Provider, error) {
 		return nil, fault.Unsupported.Errorf("this token.provider is not supported; bear and dlf are")
 	}
 }
+
+type settings map[string]string
+
+// get drops the blanks around a value, such as the line break after a token that was read from a file.
+func (s settings) get(o option.Of[string]) string { return strings.TrimSpace(o.In(s)) }
 
 type fixedHeaders map[string]string
 

@@ -11,6 +11,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/paimon-go/paimon_go/gocore/fault"
+	"github.com/paimon-go/paimon_go/gocore/internal/option"
 )
 
 // reloadMargin is how long before it expires that a key is loaded again.
@@ -28,24 +29,24 @@ type dlf struct {
 	key *accessKey
 }
 
-func newDLF(option func(key string) string) (Provider, error) {
+func newDLF(given settings) (Provider, error) {
 	algorithm := "default"
-	if strings.Contains(strings.ToLower(option("uri")), "dlfnext") {
+	if strings.Contains(strings.ToLower(given.get(option.URI)), "dlfnext") {
 		algorithm = "openapi"
 	}
-	algorithm = cmp.Or(strings.ToLower(option("dlf.signing-algorithm")), algorithm)
-	provider := &dlf{region: option("dlf.region"), sign: signers[algorithm]}
+	algorithm = cmp.Or(strings.ToLower(given.get(option.DLFAlgorithm)), algorithm)
+	provider := &dlf{region: given.get(option.DLFRegion), sign: signers[algorithm]}
 	if provider.sign == nil {
 		return nil, fault.Unsupported.Errorf(
 			"dlf.signing-algorithm=%s is not supported; default, openapi and openapi-v4 are", algorithm)
 	}
-	if match := regionInURI.FindStringSubmatch(option("uri")); match != nil {
+	if match := regionInURI.FindStringSubmatch(given.get(option.URI)); match != nil {
 		provider.region = cmp.Or(provider.region, match[1])
 	}
 	if provider.region == "" && algorithm != "openapi" {
 		return nil, fault.InvalidArgument.Errorf("the uri names no region to sign requests for; set dlf.region")
 	}
-	load, err := newLoader(option)
+	load, err := newLoader(given)
 	if err != nil {
 		return nil, err
 	}

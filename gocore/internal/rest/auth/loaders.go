@@ -2,7 +2,6 @@ package auth
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -15,12 +14,12 @@ import (
 	"time"
 
 	"github.com/paimon-go/paimon_go/gocore/fault"
+	"github.com/paimon-go/paimon_go/gocore/internal/option"
 	"github.com/paimon-go/paimon_go/gocore/parallel"
 )
 
 const (
-	defaultMetadataURL = "http://100.100.100.200/latest/meta-data/Ram/security-credentials/"
-	maxKeyBytes        = 1 << 20
+	maxKeyBytes = 1 << 20
 	// A key file may be caught while it is being rewritten, so it is read a few times.
 	keyFileTries = 4
 	keyFileWait  = 100 * time.Millisecond
@@ -55,16 +54,15 @@ func parseKey(data []byte) (*accessKey, error) {
 type loader func(ctx context.Context) (*accessKey, error)
 
 // newLoader takes the first source of keys that is set, in Java's order.
-func newLoader(option func(key string) string) (loader, error) {
-	name, path := strings.ToLower(option("dlf.token-loader")), option("dlf.token-path")
+func newLoader(given settings) (loader, error) {
+	name, path := strings.ToLower(given.get(option.DLFTokenLoader)), given.get(option.DLFTokenPath)
 	key := &accessKey{
-		ID: option("dlf.access-key-id"), Secret: option("dlf.access-key-secret"),
-		SecurityToken: option("dlf.security-token"),
+		ID: given.get(option.DLFKeyID), Secret: given.get(option.DLFKeySecret),
+		SecurityToken: given.get(option.DLFSecurityToken),
 	}
 	switch {
 	case name == "ecs":
-		address := cmp.Or(option("dlf.token-ecs-metadata-url"), defaultMetadataURL)
-		return ecsLoader(address, option("dlf.token-ecs-role-name")), nil
+		return ecsLoader(given.get(option.DLFMetadataURL), given.get(option.DLFRole)), nil
 	case name != "" && name != "local_file":
 		return nil, fault.Unsupported.Errorf("dlf.token-loader=%s is not supported; ecs and local_file are", name)
 	case path != "":
