@@ -15,7 +15,7 @@ import duckdb
 import pyarrow as pa
 import pyarrow.dataset
 
-from . import _expression, _procedures, _sql_syntax
+from . import _expression, _procedures, _sql_case, _sql_syntax
 from ._condition import Translation, quote_name
 from ._errors import InvalidArgument, NotFound, PaimonError, Unsupported
 from ._scan import Scan, open_scan
@@ -32,6 +32,8 @@ _SETTINGS: dict[str, Any] = {
 }
 _SLICE_SECONDS = 0.02
 _DEFAULT_DATABASE = "default"
+# DuckDB takes these for its own databases and schemas, whatever their case.
+_RESERVED_DATABASES = {"temp", "system", "memory", "main", "information_schema", "pg_catalog"}
 _MISSING_TABLE = re.compile(r"Table with name (.*?) does not exist", re.DOTALL)
 _CHANGES_ARGUMENTS = ["table", "after", "until", "mode", "commit_info"]
 
@@ -132,7 +134,10 @@ class _Session:
         self._catalog, self._connection = catalog, connection
         self._sources = 0
         # A table that a query names twice is read at one snapshot.
-        self._views: set[tuple[str, str]] = set()
+        self._tables: dict[tuple[str, str], str] = {}
+        # The table behind each view, under the view's name as DuckDB compares it.
+        self._views: dict[tuple[str, str], tuple[str, str]] = {}
+        self._names = _sql_case.Names()
         self.failures: list[BaseException] = []
 
     def run(self, query: str) -> pa.Table:
@@ -147,6 +152,7 @@ class _Session:
     def _query(self, statement: Statement, root: Tree) -> pa.Table:
         if (listing := self._listing(root.get("from_table") or {})) is not None:
             return listing
+        self._names = _sql_case.Names.of(statement.tree)
         rewritten = [self._attach(node) for node in _sql_syntax.walk(statement.tree)]
         text = _sql_syntax.to_text(self._connection, statement.tree) if any(rewritten) else statement.text
         return _in_utc(_sql_syntax.to_arrow(self._connection, f"{statement.prefix} {text}".lstrip()))
@@ -176,21 +182,33 @@ class _Session:
             _sql_syntax.point_at(self._connection, node, self._register(scan), name)
             return True
         if database:
-            self._add_view(database, name)
-        elif _DEFAULT_DATABASE in self._catalog.list_databases():
+            return self._attach_table(node, database, name)
+        if _DEFAULT_DATABASE in self._catalog.list_databases():
             # It may as well be a name from WITH, which DuckDB prefers.
             with suppress(NotFound, InvalidArgument):
-                self._add_view("", name)
+                return self._attach_table(node, "", name)
         return False
 
-    def _add_view(self, database: str, name: str) -> None:
-        if (database, name) not in self._views:
-            source, schema = self._register(self._open(database, name)), quote_name(database or "main")
+    def _attach_table(self, node: Tree, database: str, name: str) -> bool:
+        """Make a view of a table's name or, if DuckDB would take that name for another, change the node."""
+        table = (database, name)
+        if table not in self._tables:
+            self._tables[table] = self._register(self._open(database, name))
+        source = self._tables[table]
+        view = (database.lower(), name.lower())
+        if view[0] not in _RESERVED_DATABASES and view not in self._views:
+            schema = quote_name(database or "main")
             self._connection.sql(f"CREATE SCHEMA IF NOT EXISTS memory.{schema}")
             self._connection.sql(f"CREATE VIEW memory.{schema}.{quote_name(name)} AS FROM {quote_name(source)}")
-            self._views.add((database, name))
+            self._views[view] = table
+        if self._views.get(view) == table or (not database and view[1] in self._names.subqueries):
+            return False
+        self._names.refuse_columns_of(database, name)
+        _sql_syntax.point_at(self._connection, node, source, name)
+        return True
 
     def _register(self, scan: Scan) -> str:
+        self._names.refuse_ambiguous(scan.schema)
         self._sources += 1
         name = f"paimon scan {self._sources}"
         self._connection.register(name, _Source(scan, self.failures))

@@ -6,6 +6,7 @@ import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import groupby
 from typing import Any, TypeAlias
 
 import duckdb
@@ -40,10 +41,11 @@ def parse(connection: duckdb.DuckDBPyConnection, query: str) -> Statement:
         raise InvalidArgument("the query holds a NUL character; write chr(0) instead")
     source = _without_backticks(source)
     _refuse_hints(source)
+    _refuse_several(source)
     prefix, text = _in_duckdb_dialect(source)
     tree = _tree_of(connection, text)
-    if len(tree["statements"]) != 1:
-        raise InvalidArgument(f"the text holds {len(tree['statements'])} statements; give one at a time")
+    if not tree["statements"]:
+        raise InvalidArgument("the text holds 0 statements; give one at a time")
     return Statement(prefix, text, tree)
 
 
@@ -80,6 +82,15 @@ def _refuse_hints(source: bytes) -> None:
             raise Unsupported(
                 "OPTIONS hints are not supported; use AT (VERSION => ...), paimon_changes(...) or Table.copy(options)"
             )
+
+
+def _refuse_several(source: bytes) -> None:
+    """Count statements by their tokens, because the parser stops at the first that is not a query."""
+    comment = duckdb.token_type.comment
+    ends = [source.startswith(b";", start) for start, kind in duckdb.tokenize(source.decode()) if kind != comment]
+    count = sum(1 for is_end, _ in groupby(ends) if not is_end)
+    if count > 1:
+        raise InvalidArgument(f"the text holds {count} statements; give one at a time")
 
 
 def _in_duckdb_dialect(source: bytes) -> tuple[str, str]:
