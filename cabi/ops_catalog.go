@@ -1,6 +1,9 @@
 package main
 
-import "github.com/paimon-go/paimon_go/gocore/catalog"
+import (
+	"github.com/paimon-go/paimon_go/gocore/catalog"
+	"github.com/paimon-go/paimon_go/gocore/table"
+)
 
 // named is the arguments of an operation that takes only a name.
 type named struct {
@@ -8,15 +11,24 @@ type named struct {
 }
 
 func init() {
-	reads("catalog.open", func(c *call, _ none, arguments opening) (any, error) {
+	reads("catalog.open", func(c *call, _ none, arguments table.Reference) (any, error) {
 		warehouse, err := catalog.Open(c.ctx, arguments.Location, arguments.Options)
 		if err != nil {
 			return nil, err
 		}
-		return opened{c.keep(warehouse), opening{Location: warehouse.Location(), Options: warehouse.Options()}}, nil
+		return opened{c.keep(warehouse), table.Reference{Location: warehouse.Location(), Options: warehouse.Options()}}, nil
 	})
-	reads("catalog.get_table", func(c *call, warehouse *catalog.Catalog, arguments named) (any, error) {
-		return c.table(warehouse.Table(c.ctx, arguments.Name))
+	reads("catalog.get_table", func(c *call, warehouse *catalog.Catalog, arguments struct {
+		named
+		Options map[string]string `json:"options"`
+	}) (any, error) {
+		return c.table(warehouse.TableWith(c.ctx, arguments.Name, arguments.Options))
+	})
+	reads("catalog.table_exists", func(c *call, warehouse *catalog.Catalog, arguments named) (any, error) {
+		return warehouse.TableExists(c.ctx, arguments.Name)
+	})
+	reads("catalog.list_all_tables", func(c *call, warehouse *catalog.Catalog, _ none) (any, error) {
+		return warehouse.AllTables(c.ctx)
 	})
 	reads("catalog.locate", func(_ *call, warehouse *catalog.Catalog, arguments struct {
 		Database string `json:"database"`

@@ -55,6 +55,18 @@ func init() {
 			Options: arguments.Options, Comment: arguments.Comment,
 		}))
 	})
+	changes("catalog.drop_database", func(c *call, warehouse *catalog.Catalog, arguments struct {
+		named
+		Cascade bool `json:"cascade"`
+	}) (any, error) {
+		return nil, warehouse.DropDatabase(c.ctx, arguments.Name, arguments.Cascade)
+	})
+	changes("catalog.rename_table", func(c *call, warehouse *catalog.Catalog, arguments struct {
+		named
+		NewName string `json:"new_name"`
+	}) (any, error) {
+		return nil, warehouse.RenameTable(c.ctx, arguments.Name, arguments.NewName)
+	})
 	changes("catalog.drop_table", func(c *call, warehouse *catalog.Catalog, arguments named) (any, error) {
 		return nil, warehouse.DropTable(c.ctx, arguments.Name)
 	})

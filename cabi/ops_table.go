@@ -1,13 +1,14 @@
 package main
 
 import (
+	"github.com/paimon-go/paimon_go/gocore/catalog"
 	"github.com/paimon-go/paimon_go/gocore/table"
 	"github.com/paimon-go/paimon_go/gocore/types"
 )
 
 func init() {
-	reads("table.open", func(c *call, _ none, arguments opening) (any, error) {
-		return c.table(table.Open(c.ctx, arguments.Location, arguments.Options))
+	reads("table.open", func(c *call, _ none, reference table.Reference) (any, error) {
+		return c.table(catalog.OpenTable(c.ctx, reference))
 	})
 	reads("table.schema", func(c *call, t *table.Table, _ none) (any, error) {
 		schema, err := t.Schema(c.ctx)
@@ -33,16 +34,11 @@ func init() {
 	})
 }
 
-// opening is what it takes to open a table or a catalog, in this process or another.
-type opening struct {
-	Location string            `json:"location"`
-	Options  map[string]string `json:"options"`
-}
-
 // opened is a table or a catalog as a result.
 type opened struct {
 	Handle handle `json:"handle"`
-	opening
+	// Reference is the arguments with which table.open or catalog.open opens it again, in this process or another.
+	table.Reference
 }
 
 // table returns the result from which the host makes a table.
@@ -50,5 +46,5 @@ func (c *call) table(t *table.Table, err error) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	return opened{c.keep(t), opening{Location: t.Location(), Options: t.Store().Dynamic}}, nil
+	return opened{Handle: c.keep(t), Reference: t.Reference()}, nil
 }

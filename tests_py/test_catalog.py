@@ -58,6 +58,43 @@ def test_missing_things_are_not_found(warehouse):
         Table(warehouse)
 
 
+def test_a_mistyped_table_is_answered_with_the_near_name(warehouse):
+    with pytest.raises(NotFound, match=r"did you mean shop\.orders\?") as caught:
+        Catalog(warehouse).get_table("shop.order")
+    assert (caught.value.thing, caught.value.name) == ("table", "shop.order")
+
+
+def test_tables_are_listed_renamed_and_dropped_with_their_database(warehouse, orders):
+    catalog, rows = Catalog(warehouse), orders.scan().to_arrow()
+    catalog.create_database("archive")
+    catalog.rename_table("shop.orders", "archive.orders_2025")
+    assert catalog.list_tables() == ["archive.orders_2025"]
+    assert (catalog.table_exists("shop.orders"), catalog.table_exists("archive.orders_2025")) == (False, True)
+    assert catalog.get_table("archive.orders_2025").scan().to_arrow() == rows
+
+    catalog.drop_database("shop")
+    catalog.drop_database("shop", missing_ok=True)
+    with pytest.raises(InvalidArgument, match="not empty"):
+        catalog.drop_database("archive")
+    catalog.create_directory("archive.scans", warehouse.parent / "scans")
+    catalog.drop_database("archive", cascade=True)
+    assert os.listdir(warehouse) == []
+
+
+def test_a_database_with_files_that_are_no_tables_is_not_dropped(warehouse):
+    (warehouse / "shop.db" / "notes.txt").write_text("mine")
+    with pytest.raises(InvalidArgument, match=r"notes\.txt is not a table"):
+        Catalog(warehouse).drop_database("shop", cascade=True)
+    assert Catalog(warehouse).list_tables() == ["shop.orders"]
+
+
+def test_a_table_whose_options_name_its_directory_is_not_renamed(tmp_path):
+    options = {"data-file.path-directory": f"{tmp_path}/db.db/t/data"}
+    Catalog(tmp_path).create_table("db.t", pa.schema({"k": pa.int64()}), options=options)
+    with pytest.raises(InvalidArgument, match="path-directory"):
+        Catalog(tmp_path).rename_table("db.t", "db.u")
+
+
 def test_a_system_table_name_points_to_the_call(warehouse):
     with pytest.raises(InvalidArgument, match="system table"):
         Catalog(warehouse).get_table("shop.orders$snapshots")
@@ -70,9 +107,8 @@ def test_a_branch_by_name(case_table):
 
 
 def test_other_metastores_are_refused(warehouse):
-    for arguments in [(warehouse, {"metastore": "hive"}), ({"metastore": "rest", "uri": "http://127.0.0.1:1"},)]:
-        with pytest.raises(Unsupported, match=r"metastore.*by its location"):
-            Catalog(*arguments)
+    with pytest.raises(Unsupported, match=r"metastore=hive.*by its location"):
+        Catalog(warehouse, {"metastore": "hive"})
     assert Catalog(warehouse, {"metastore": "filesystem"}).list_databases() == ["shop"]
 
 

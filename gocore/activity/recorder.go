@@ -62,8 +62,12 @@ func For(fs storage.FS, root string, options spec.Options) *Recorder {
 	return &Recorder{client: &client{Warehouse: Warehouse{FS: fs, Root: root}, settings: settings}}
 }
 
-// ForTable is For for a table, whose location tells which warehouse it lies in. It is nil if that is none.
+// ForTable is For for a table, whose location tells which warehouse it lies in. It is nil if that is none, or
+// if a server keeps the table: writing activity tables beside it would bypass that server.
 func ForTable(store *meta.Store) *Recorder {
+	if store.Catalog != nil {
+		return nil
+	}
 	dir, table := storage.Split(store.Root)
 	root, dir := storage.Split(dir)
 	database, isDatabase := strings.CutSuffix(dir, meta.DatabaseSuffix)

@@ -19,7 +19,7 @@ import (
 // Database holds the activity tables.
 const Database = "paimon_system"
 
-// Warehouse is where activity is recorded.
+// Warehouse is where activity is recorded. The zero value is nowhere: that of a catalog that a server keeps.
 type Warehouse struct {
 	FS storage.FS
 	// Root is a normalized path.
@@ -83,6 +83,9 @@ func (s Setup) definitions() ([]*definition, error) {
 // Enable creates the tables that are missing, and has every client fill all the activity tables that there then are.
 // It can be called again, and by several processes at once.
 func (w Warehouse) Enable(ctx context.Context, setup Setup) error {
+	if w.FS == nil {
+		return fault.Unsupported.Errorf("activity tables need a file-system catalog; a server keeps its own log")
+	}
 	tables, err := setup.definitions()
 	if err != nil {
 		return err
@@ -111,6 +114,9 @@ func (w Warehouse) Enable(ctx context.Context, setup Setup) error {
 
 // Disable stops all recording. The tables stay, with their rows.
 func (w Warehouse) Disable(ctx context.Context) error {
+	if w.FS == nil {
+		return nil
+	}
 	_, err := w.FS.Delete(ctx, w.switchPath())
 	if switches.Add(1); err != nil {
 		return err

@@ -7,9 +7,13 @@ import (
 	"github.com/paimon-go/paimon_go/gocore/ddl"
 )
 
-// ActivityTables returns the warehouse's activity tables: to enable, disable and flush them.
+// ActivityTables returns the warehouse's activity tables: to enable, disable and flush them. A catalog that a
+// server keeps has none, and refuses to enable them.
 func (c *Catalog) ActivityTables() activity.Warehouse {
-	return activity.Warehouse{FS: c.fs, Root: c.root}
+	if c.files == nil {
+		return activity.Warehouse{}
+	}
+	return activity.Warehouse{FS: c.files.fs, Root: c.files.root}
 }
 
 // recorderOf returns the recorder of a name, which need not be valid.

@@ -15,13 +15,25 @@ import (
 // folder for a table. Whoever creates a table or a directory looks for the other kind afterwards too, and steps back,
 // so of two at once never both succeed.
 
-func (c *Catalog) home(id Identifier) directory.Home {
+func (w *warehouse) home(id Identifier) directory.Home {
 	return directory.Home{
-		FS: c.fs, Warehouse: c.root, Folder: c.Locate(id), Options: c.options, TableOptions: c.tableOptions(id),
+		FS: w.fs, Warehouse: w.root, Folder: w.locate(id), Options: w.options, TableOptions: w.tableOptions(),
 	}
 }
 
-func parseDirectoryName(name string) (Identifier, error) {
+// checkDirectories refuses a catalog that a server keeps, which has no place for a directory's entry.
+func (c *Catalog) checkDirectories() error {
+	if c.files == nil {
+		return fault.Unsupported.Errorf("directories need a file-system catalog, and this one has metastore=%s",
+			c.options["metastore"])
+	}
+	return nil
+}
+
+func (c *Catalog) parseDirectoryName(name string) (Identifier, error) {
+	if err := c.checkDirectories(); err != nil {
+		return Identifier{}, err
+	}
 	id, err := ParseIdentifier(name)
 	if err != nil || id.Branch != "" || id.System != "" {
 		return id, fault.InvalidArgument.Errorf(
@@ -38,8 +50,8 @@ func inventoryOf(id Identifier) Identifier {
 	return Identifier{Database: id.Database, Table: id.Table + directory.InventorySuffix}
 }
 
-func (c *Catalog) isDirectory(ctx context.Context, id Identifier) (bool, error) {
-	entry, err := c.fs.Stat(ctx, c.home(id).EntryPath())
+func (w *warehouse) isDirectory(ctx context.Context, id Identifier) (bool, error) {
+	entry, err := w.fs.Stat(ctx, w.home(id).EntryPath())
 	if errors.Is(err, fault.NotFound) {
 		return false, nil
 	}
@@ -47,8 +59,8 @@ func (c *Catalog) isDirectory(ctx context.Context, id Identifier) (bool, error) 
 }
 
 // checkNoDirectory refuses, for a table, the name of a directory.
-func (c *Catalog) checkNoDirectory(ctx context.Context, id Identifier) error {
-	taken, err := c.isDirectory(ctx, id)
+func (w *warehouse) checkNoDirectory(ctx context.Context, id Identifier) error {
+	taken, err := w.isDirectory(ctx, id)
 	if taken {
 		return fault.AlreadyExists.Errorf("%s is a directory, and a table cannot share its name; choose another", id)
 	}
@@ -56,8 +68,8 @@ func (c *Catalog) checkNoDirectory(ctx context.Context, id Identifier) error {
 }
 
 // createUnlessDirectory creates a table, unless a directory has its name or takes it meanwhile.
-func (c *Catalog) createUnlessDirectory(ctx context.Context, id Identifier, create func() error) error {
-	if err := c.checkNoDirectory(ctx, id); err != nil {
+func (w *warehouse) createUnlessDirectory(ctx context.Context, id Identifier, create func() error) error {
+	if err := w.checkNoDirectory(ctx, id); err != nil {
 		return err
 	}
 	if err := create(); err != nil {
@@ -65,30 +77,20 @@ func (c *Catalog) createUnlessDirectory(ctx context.Context, id Identifier, crea
 	}
 	ctx, cancel := parallel.WithGrace(ctx)
 	defer cancel()
-	if err := c.checkNoDirectory(ctx, id); errors.Is(err, fault.AlreadyExists) {
-		return errors.Join(err, c.removeTable(ctx, id))
+	if err := w.checkNoDirectory(ctx, id); errors.Is(err, fault.AlreadyExists) {
+		return errors.Join(err, w.removeTable(ctx, id))
 	}
 	return nil
 }
 
-// noSuchTable explains that a name gives no table.
-func (c *Catalog) noSuchTable(ctx context.Context, id Identifier, otherwise error) error {
-	if found, _ := c.isDirectory(ctx, id); found {
-		return fault.Missing(fault.Table, id.String(),
-			"%s is a directory, not a table; use get_directory or drop_directory, "+
-				"or query its inventory %s", id, inventoryOf(id))
-	}
-	return otherwise
-}
-
 // Directory opens db.name.
 func (c *Catalog) Directory(ctx context.Context, name string) (*directory.Directory, error) {
-	id, err := parseDirectoryName(name)
+	id, err := c.parseDirectoryName(name)
 	if err != nil {
 		return nil, err
 	}
-	home := c.home(id)
-	data, err := c.fs.ReadFile(ctx, home.EntryPath())
+	home := c.files.home(id)
+	data, err := c.files.fs.ReadFile(ctx, home.EntryPath())
 	if errors.Is(err, fault.NotFound) {
 		return nil, fault.Missing(fault.Directory, name, "the warehouse has no directory %s", name)
 	}
@@ -104,7 +106,10 @@ func (c *Catalog) Directory(ctx context.Context, name string) (*directory.Direct
 
 // Directories lists a database's directories, sorted.
 func (c *Catalog) Directories(ctx context.Context, database string) ([]string, error) {
-	return c.namesWhere(ctx, database, c.isDirectory)
+	if err := c.checkDirectories(); err != nil {
+		return nil, err
+	}
+	return c.files.namesWhere(ctx, database, c.files.isDirectory)
 }
 
 // Inventory opens a directory's inventory.

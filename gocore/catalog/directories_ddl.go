@@ -30,63 +30,63 @@ func (c *Catalog) CreateDirectory(
 		"checksum": definition.Checksum, "schedule": definition.Schedule,
 	})
 	defer func() { event.End(nil, err) }()
-	id, err := parseDirectoryName(name)
+	id, err := c.parseDirectoryName(name)
 	if err != nil {
 		return nil, err
 	}
-	d := &directory.Directory{Name: id.String(), Home: c.home(id)}
+	d := &directory.Directory{Name: id.String(), Home: c.files.home(id)}
 	if d.Entry, err = directory.NewEntry(definition); err != nil {
 		return nil, err
 	}
-	if err := c.checkNewDirectory(ctx, id, d); err != nil {
+	if err := c.files.checkNewDirectory(ctx, id, d); err != nil {
 		return nil, err
 	}
 	databases, err := c.Databases(ctx)
 	if err != nil {
 		return nil, err
 	}
-	if err = c.publishDirectory(ctx, id, d); err == nil {
+	if err = c.files.publishDirectory(ctx, id, d); err == nil {
 		return d, nil
 	}
 	tidying, cancel := parallel.WithGrace(ctx)
 	defer cancel()
-	if err := c.withdrawDirectory(tidying, id, d); err != nil {
+	if err := c.files.withdrawDirectory(tidying, id, d); err != nil {
 		fault.Warn(ctx, "a part of the directory %s may be left; drop it: %v", id, err)
 	}
 	if !slices.Contains(databases, id.Database) {
-		_ = c.fs.RemoveEmptyDir(tidying, c.databaseDir(id.Database))
+		_ = c.files.fs.RemoveEmptyDir(tidying, c.files.databaseDir(id.Database))
 	}
 	return nil, err
 }
 
-func (c *Catalog) checkNewDirectory(ctx context.Context, id Identifier, d *directory.Directory) error {
+func (w *warehouse) checkNewDirectory(ctx context.Context, id Identifier, d *directory.Directory) error {
 	if err := checkNewDatabase(id.Database); err != nil {
 		return err
 	}
-	if _, err := storage.For(ctx, d.Base, c.options); err != nil {
+	if _, err := storage.For(ctx, d.Base, w.options); err != nil {
 		return err
 	}
 	if err := d.CheckBase(); err != nil {
 		return err
 	}
-	if exists, err := c.isDirectory(ctx, id); exists || err != nil {
+	if exists, err := w.isDirectory(ctx, id); exists || err != nil {
 		return cmp.Or(err, directoryExists(id))
 	}
-	if err := c.checkNoTable(ctx, id); err != nil {
+	if err := w.checkNoTable(ctx, id); err != nil {
 		return err
 	}
-	return c.checkInventoryIsFree(ctx, id)
+	return w.checkInventoryIsFree(ctx, id)
 }
 
 // checkInventoryIsFree counts even files that are no table's, or dropping the directory would delete them.
-func (c *Catalog) checkInventoryIsFree(ctx context.Context, id Identifier) error {
-	root := c.home(id).InventoryRoot()
-	if storage.Scheme(root) == "" {
-		if entry, err := c.fs.Stat(ctx, root); err == nil && (entry.IsLink || !entry.IsDir) {
+func (w *warehouse) checkInventoryIsFree(ctx context.Context, id Identifier) error {
+	root := w.home(id).InventoryRoot()
+	if storage.CapabilitiesOf(root).Links {
+		if entry, err := w.fs.Stat(ctx, root); err == nil && (entry.IsLink || !entry.IsDir) {
 			return inventoryTaken(id)
 		}
 	}
-	err := c.fs.Walk(ctx, root, func(string) bool { return false },
+	err := w.fs.Walk(ctx, root, func(string) bool { return false },
 		func(storage.Object) error { return inventoryTaken(id) })
 	if errors.Is(err, fault.NotFound) {
 		return nil
@@ -103,15 +103,15 @@ func inventoryTaken(id Identifier) error {
 		"choose another name", id, inventoryOf(id))
 }
 
-func (c *Catalog) checkNoTable(ctx context.Context, id Identifier) error {
-	taken, err := c.isTable(ctx, id)
+func (w *warehouse) checkNoTable(ctx context.Context, id Identifier) error {
+	taken, err := w.isTable(ctx, id)
 	if taken {
 		return fault.AlreadyExists.Errorf("%s is a table, and a directory cannot share its name; choose another", id)
 	}
 	return err
 }
 
-func (c *Catalog) publishDirectory(ctx context.Context, id Identifier, d *directory.Directory) error {
+func (w *warehouse) publishDirectory(ctx context.Context, id Identifier, d *directory.Directory) error {
 	data, err := d.Marshal()
 	if err != nil {
 		return err
@@ -120,17 +120,17 @@ func (c *Catalog) publishDirectory(ctx context.Context, id Identifier, d *direct
 	if err != nil {
 		return err
 	}
-	if err = c.fs.PutIfAbsent(ctx, d.Home.EntryPath(), data); errors.Is(err, fault.AlreadyExists) {
+	if err = w.fs.PutIfAbsent(ctx, d.Home.EntryPath(), data); errors.Is(err, fault.AlreadyExists) {
 		return directoryExists(id)
 	}
 	if err == nil {
-		err = c.checkNoTable(ctx, id)
+		err = w.checkNoTable(ctx, id)
 	}
 	if err != nil {
 		return err
 	}
 	if err = ddl.Create(ctx, d.Home.InventoryStore(), schema); err == nil {
-		err = c.checkNoDirectory(ctx, inventoryOf(id))
+		err = w.checkNoDirectory(ctx, inventoryOf(id))
 	}
 	if errors.Is(err, fault.AlreadyExists) {
 		return inventoryTaken(id)
@@ -139,15 +139,15 @@ func (c *Catalog) publishDirectory(ctx context.Context, id Identifier, d *direct
 }
 
 // withdrawDirectory undoes a creation, unless the entry that is there is somebody else's.
-func (c *Catalog) withdrawDirectory(ctx context.Context, id Identifier, d *directory.Directory) error {
-	stored, err := c.fs.ReadFile(ctx, d.Home.EntryPath())
+func (w *warehouse) withdrawDirectory(ctx context.Context, id Identifier, d *directory.Directory) error {
+	stored, err := w.fs.ReadFile(ctx, d.Home.EntryPath())
 	if errors.Is(err, fault.NotFound) {
-		return c.fs.RemoveEmptyDir(ctx, d.Home.Folder)
+		return w.fs.RemoveEmptyDir(ctx, d.Home.Folder)
 	}
 	if ours, _ := d.Marshal(); err != nil || !bytes.Equal(stored, ours) {
 		return err
 	}
-	return c.removeDirectory(ctx, id, d)
+	return w.removeDirectory(ctx, id, d)
 }
 
 // DropDirectory deletes a directory's inventory and then its entry, so a drop that is cut short can be run again. It
@@ -155,7 +155,7 @@ func (c *Catalog) withdrawDirectory(ctx context.Context, id Identifier, d *direc
 func (c *Catalog) DropDirectory(ctx context.Context, name string) (err error) {
 	event := c.beginDirectoryEvent(ctx, "drop_directory", name, nil)
 	defer func() { event.End(nil, err) }()
-	id, err := parseDirectoryName(name)
+	id, err := c.parseDirectoryName(name)
 	if err != nil {
 		return err
 	}
@@ -163,24 +163,24 @@ func (c *Catalog) DropDirectory(ctx context.Context, name string) (err error) {
 	if err != nil {
 		return err
 	}
-	return c.removeDirectory(ctx, id, d)
+	return c.files.removeDirectory(ctx, id, d)
 }
 
-func (c *Catalog) removeDirectory(ctx context.Context, id Identifier, d *directory.Directory) error {
+func (w *warehouse) removeDirectory(ctx context.Context, id Identifier, d *directory.Directory) error {
 	inventory := d.Home.InventoryStore()
 	_, err := d.FindInventory(ctx)
 	if err == nil {
-		err = c.removeTable(ctx, inventoryOf(id))
+		err = w.removeTable(ctx, inventoryOf(id))
 	} else if errors.Is(err, fault.NotFound) {
 		// An attempt that was cut short may have left these, empty.
-		err = errors.Join(c.fs.RemoveEmptyDir(ctx, inventory.Dir(meta.Schemas)), c.fs.RemoveEmptyDir(ctx, inventory.Root))
+		err = errors.Join(w.fs.RemoveEmptyDir(ctx, inventory.Dir(meta.Schemas)), w.fs.RemoveEmptyDir(ctx, inventory.Root))
 	}
 	if err == nil {
-		_, err = c.fs.Delete(ctx, d.Home.EntryPath())
+		_, err = w.fs.Delete(ctx, d.Home.EntryPath())
 	}
 	if err == nil {
 		// The directory is gone, whatever becomes of its empty folder.
-		_ = c.fs.RemoveEmptyDir(ctx, d.Home.Folder)
+		_ = w.fs.RemoveEmptyDir(ctx, d.Home.Folder)
 	}
 	return err
 }

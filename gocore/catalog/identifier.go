@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/paimon-go/paimon_go/gocore/fault"
+	"github.com/paimon-go/paimon_go/gocore/internal/metastore"
 	"github.com/paimon-go/paimon_go/gocore/meta"
 )
 
@@ -47,9 +48,12 @@ func ParseIdentifier(name string) (Identifier, error) {
 }
 
 // String returns the database and the table, without a branch or a system table.
-func (id Identifier) String() string {
-	if strings.Contains(id.Database, ".") {
-		return "`" + id.Database + "`." + id.Table
-	}
-	return id.Database + "." + id.Table
+func (id Identifier) String() string { return id.name().String() }
+
+func (id Identifier) name() metastore.Name {
+	return metastore.Name{Database: id.Database, Table: id.Table}
+}
+
+func identifierOf(name metastore.Name) Identifier {
+	return Identifier{Database: name.Database, Table: name.Table}
 }

@@ -32,7 +32,14 @@ func Open(ctx context.Context, location string, options map[string]string) (*Tab
 
 // OpenOn is Open for a normalized path on a given file system.
 func OpenOn(ctx context.Context, fs storage.FS, root string, options map[string]string) (*Table, error) {
-	store := &meta.Store{FS: fs, Root: root, Branch: meta.MainBranch, Dynamic: spec.Options(options).With(nil)}
+	return OpenStore(ctx, &meta.Store{FS: fs, Root: root, Branch: meta.MainBranch, Dynamic: options})
+}
+
+// OpenStore is Open for the main branch of a table that a catalog has located. The option branch chooses another.
+func OpenStore(ctx context.Context, located *meta.Store) (*Table, error) {
+	store := located.OnBranch(meta.MainBranch)
+	store.Dynamic = located.Dynamic.With(nil)
+	options := store.Dynamic
 	if branch := options["branch"]; strings.TrimSpace(branch) != "" {
 		if err := meta.CheckName("branch", branch); err != nil {
 			return nil, err

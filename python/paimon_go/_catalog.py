@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 
 import pyarrow as pa
 
-from . import _arguments, _native
+from . import _arguments, _native, _profiles
 from ._activity import Activity
 from ._arguments import Location, Options
 from ._directory import Directory
@@ -15,16 +15,17 @@ from ._table import Table
 
 
 class Catalog(Activity):
-    """A warehouse directory, in which the table ``db.t`` lies at ``db.db/t``.
+    """Databases and their tables: a warehouse directory, in which ``db.t`` lies at ``db.db/t``, or a REST catalog.
 
-    A catalog can be pickled, shared between threads and used after a fork.
+    A catalog can be pickled, shared between threads and used after a fork. Its pickle holds its credentials.
 
     Args:
-        warehouse: A path, a URL, or a mapping of options with the key ``warehouse``. It need not exist yet.
+        warehouse: A path, a URL, or a mapping of options with the key ``warehouse``. It need not exist yet. With
+            ``"metastore": "rest"`` it is the name by which the server at ``uri`` knows the warehouse.
         options: Catalog options under Java's keys, such as ``s3.endpoint``. Storage options reach every table.
 
     Raises:
-        Unsupported: The option ``metastore`` is not ``filesystem``, or the URL's scheme is unknown.
+        Unsupported: The option ``metastore`` is neither ``filesystem`` nor ``rest``, or the URL's scheme is unknown.
     """
 
     _OPEN = "catalog.open"
@@ -38,21 +39,44 @@ class Catalog(Activity):
             warehouse = settings.pop("warehouse", "")
         self._open(_arguments.location("warehouse", warehouse), settings)
 
+    @classmethod
+    def from_profile(cls, name: str, options: Options | None = None, *, path: Location | None = None) -> Catalog:
+        """Open the catalog whose options stand under ``[name]`` in a TOML file, as ``paimon-go --catalog`` does.
+
+        Args:
+            options: Options to lay over the profile's.
+            path: The file. By default it is ``$PAIMON_GO_CATALOGS``, or else ``~/.config/paimon-go/catalogs.toml``.
+
+        Raises:
+            NotFound: There is no such file, or it has no such profile.
+            InvalidArgument: The file is not TOML, or the profile has neither ``warehouse`` nor ``metastore``.
+        """
+        return cls(_profiles.read(_arguments.text("name", name), path), options)
+
     def __repr__(self) -> str:
-        return f"Catalog({self._location!r})"
+        metastore = self._given_options.get("metastore")
+        return f"Catalog({self._location!r}{f', metastore={metastore!r}' if metastore else ''})"
 
     @property
     def warehouse(self) -> str:
-        """The warehouse's absolute path or URL."""
+        """The warehouse's absolute path or URL, or the name by which a server knows it."""
         return self._location
 
-    def get_table(self, name: str) -> Table:
+    def get_table(self, name: str, options: Options | None = None) -> Table:
         """Open ``db.t``, or a branch of it as ``db.t$branch_dev``.
+
+        Args:
+            options: Options on top of the stored ones, as `Table` takes them.
 
         Raises:
             NotFound: There is no such table or branch.
         """
-        return Table._from(self._call("catalog.get_table", name=_arguments.text("name", name)))
+        name = _arguments.text("name", name)
+        return Table._from(self._call("catalog.get_table", name=name, options=_arguments.options(options)))
+
+    def table_exists(self, name: str) -> bool:
+        """Return whether there is a table ``db.t``, or a branch ``db.t$branch_dev``."""
+        return bool(self._call("catalog.table_exists", name=_arguments.text("name", name)))
 
     def sql(self, query: str) -> pa.Table:
         """Run a DuckDB query over this catalog's tables, or one of Java's procedures. Needs the ``sql`` extra.
@@ -74,12 +98,14 @@ class Catalog(Activity):
         """Return the names of the databases, sorted."""
         return list(self._call("catalog.list_databases"))
 
-    def list_tables(self, database: str) -> list[str]:
-        """Return the names of a database's tables, sorted.
+    def list_tables(self, database: str | None = None) -> list[str]:
+        """Return the names of a database's tables, sorted. Without a database, return every table as ``db.t``.
 
         Raises:
             NotFound: There is no such database.
         """
+        if database is None:
+            return list(self._call("catalog.list_all_tables"))
         return list(self._call("catalog.list_tables", name=_arguments.text("database", database)))
 
     def _locate(self, database: str, table: str | None = None) -> str:
@@ -95,6 +121,19 @@ class Catalog(Activity):
             self._call("catalog.create_database", name=_arguments.text("name", name))
         except AlreadyExists:
             if not exist_ok:
+                raise
+
+    def drop_database(self, name: str, *, cascade: bool = False, missing_ok: bool = False) -> None:
+        """Remove a database that is empty, or with `cascade` drop its tables and directories first.
+
+        Raises:
+            NotFound: There is no such database, and `missing_ok` is false.
+            InvalidArgument: It is not empty and `cascade` is false, or its directory holds files that are no table's.
+        """
+        try:
+            self._call("catalog.drop_database", name=_arguments.text("name", name), cascade=cascade)
+        except NotFound as error:
+            if not missing_ok or error.thing != "database":
                 raise
 
     def create_table(
@@ -140,6 +179,17 @@ class Catalog(Activity):
             if not exist_ok:
                 raise
         return self.get_table(name)
+
+    def rename_table(self, name: str, new_name: str) -> None:
+        """Rename the table ``db.t``, perhaps into another database. Objects that were opened before stop working.
+
+        Raises:
+            NotFound: There is no such table, or no database for the new name.
+            AlreadyExists: The new name is taken.
+            Unsupported: The warehouse is a directory on an object store, which cannot move a table in one step.
+        """
+        new_name = _arguments.text("new_name", new_name)
+        self._call("catalog.rename_table", name=_arguments.text("name", name), new_name=new_name)
 
     def drop_table(self, name: str, *, missing_ok: bool = False) -> None:
         """Delete a table's directory, with all its snapshots, tags and branches. Files at external paths stay.

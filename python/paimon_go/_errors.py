@@ -17,7 +17,7 @@ class NotFound(PaimonError, LookupError):
 
     Attributes:
         thing: What is missing: "database", "table", "system table", "branch", "tag", "snapshot", "changelog",
-            "schema", "column", "partition", "consumer", "directory", "file" or "bucket".
+            "schema", "column", "partition", "consumer", "directory", "profile", "file" or "bucket".
         name: Its name, id or path, as text. None if it was asked for in another way, as a snapshot is by a time.
     """
 

@@ -1,7 +1,9 @@
-"""What tables and catalogs share: a location and options, from which any process can open them again."""
+"""What tables and catalogs share: a reference, from which any process can open them again."""
 
 from __future__ import annotations
 
+from collections.abc import Mapping
+from types import MappingProxyType
 from typing import Any, ClassVar, TypeVar
 
 from ._native import Handle, call
@@ -15,6 +17,8 @@ class Opened:
     _OPEN: ClassVar[str]
     _location: str
     _given_options: dict[str, str]
+    # The rest of a table's reference, if it has a catalog that must not be bypassed: its options, a name and an id.
+    _entry: Mapping[str, Any] = MappingProxyType({})
     _live: Handle | None = None
 
     @classmethod
@@ -25,11 +29,15 @@ class Opened:
         return self
 
     def _open(self, location: str, options: dict[str, str]) -> Handle:
-        return self._adopt(call(self._OPEN, None, {"location": location, "options": options}))
+        return self._adopt(call(self._OPEN, None, self._reference(location, options)))
+
+    def _reference(self, location: str, options: dict[str, str]) -> dict[str, Any]:
+        return {**self._entry, "location": location, "options": options}
 
     def _adopt(self, opened: dict[str, Any]) -> Handle:
         handle: Handle = opened["handle"]
         self._location, self._given_options, self._live = opened["location"], opened["options"], handle
+        self._entry = {key: opened[key] for key in ("catalog", "name", "id") if key in opened}
         return handle
 
     @property

@@ -13,6 +13,7 @@ from ._errors import InvalidArgument, PaimonError
 from ._filters import Filter
 from ._follow import OnOverwrite
 from ._maintenance import Maintenance
+from ._native import call
 from ._scan import Between, Bound, Mode, Scan, open_scan
 from ._writing import Writing
 
@@ -21,7 +22,7 @@ class Table(Maintenance, Writing, Shown):
     """A Paimon table. It always sees the latest snapshot and schema.
 
     A table can be pickled, shared between threads and used after a fork. Its pickle holds the options that it was
-    opened with, credentials included.
+    opened with, credentials included. One that came from a REST catalog always goes through that catalog.
 
     Args:
         location: The table's directory, as a path or a URL.
@@ -39,7 +40,7 @@ class Table(Maintenance, Writing, Shown):
 
     def _card(self) -> Card:
         """Describe the table from its metadata. A failure to read is shown, and never raised."""
-        card = Card("Table", self.location)
+        card = Card("Table", self._entry.get("name", self.location))
         try:
             described, schema = self._call("table.describe"), self.schema
             card.facts = {"branch": described["branch"], "latest snapshot": str(self.latest_snapshot_id or "none")}
@@ -59,7 +60,8 @@ class Table(Maintenance, Writing, Shown):
 
     def copy(self, options: Options | None = None) -> Table:
         """Return the same table with more options. Nothing is stored, and this object stays as it is."""
-        return Table(self._location, {**self._given_options, **_arguments.options(options)})
+        reference = self._reference(self._location, {**self._given_options, **_arguments.options(options)})
+        return Table._from(call(self._OPEN, None, reference))
 
     @property
     def location(self) -> str:

@@ -7,6 +7,7 @@ import (
 	"unicode"
 
 	"github.com/paimon-go/paimon_go/gocore/fault"
+	"github.com/paimon-go/paimon_go/gocore/internal/spelling"
 )
 
 // WarnOfNearMisses warns of each key that looks like a slip for a known one. It never shows a value.
@@ -102,7 +103,7 @@ func slips(given, right, fixed string) int {
 	}
 	a, b := []rune(Bare(given)), []rune(Bare(right))
 	for edits := range allowed + 1 {
-		if len(b) > 0 && withinEdits(a, b, edits) {
+		if len(b) > 0 && spelling.WithinEdits(a, b, edits) {
 			return edits
 		}
 	}
@@ -117,20 +118,4 @@ func Bare(key string) string {
 		}
 		return -1
 	}, key)
-}
-
-// withinEdits reports whether a becomes b by at most so many letters added, left out, changed or swapped.
-func withinEdits(a, b []rune, edits int) bool {
-	for len(a) > 0 && len(b) > 0 && a[0] == b[0] {
-		a, b = a[1:], b[1:]
-	}
-	if len(a) == 0 || len(b) == 0 {
-		return len(a)+len(b) <= edits
-	}
-	if edits == 0 {
-		return false
-	}
-	swapped := len(a) > 1 && len(b) > 1 && a[0] == b[1] && a[1] == b[0]
-	return withinEdits(a[1:], b, edits-1) || withinEdits(a, b[1:], edits-1) || withinEdits(a[1:], b[1:], edits-1) ||
-		(swapped && withinEdits(a[2:], b[2:], edits-1))
 }
