@@ -22,17 +22,13 @@ func OpenDiff(source *scan.Source, query scan.Query, report *scan.Report) scan.O
 		Fields: stored, Filter: sideFilter(source, query.Filter), KeepRetractions: query.KeepRetractions,
 	}, report)
 	return func(ctx context.Context, split *scan.Split) (column.Stream, error) {
-		side := func(runs []scan.Run) opener {
-			return func() (column.Stream, error) {
-				return sides.Open(ctx, &scan.Split{Partition: split.Partition, Runs: runs, Commit: split.Commit})
-			}
-		}
+		before, after := sideOf(ctx, sides, split, split.Before), sideOf(ctx, sides, split, split.Runs)
 		var changes column.Stream
 		var err error
 		if schema.HasPrimaryKey() {
-			changes, err = diffByKey(schema, stored, side(split.Before), side(split.Runs))
+			changes, err = diffByKey(schema, stored, before.Open, after.Open)
 		} else {
-			changes, err = diffByRow(len(schema.Fields), side(split.Before), side(split.Runs), split)
+			changes, err = diffByRow(ctx, source, before, after)
 		}
 		if err != nil {
 			return nil, err

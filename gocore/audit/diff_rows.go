@@ -1,64 +1,55 @@
 package audit
 
 import (
-	"github.com/zeebo/xxh3"
+	"context"
 
 	"github.com/paimon-go/paimon_go/gocore/column"
+	"github.com/paimon-go/paimon_go/gocore/internal/change"
 	"github.com/paimon-go/paimon_go/gocore/scan"
 	"github.com/paimon-go/paimon_go/gocore/types"
 )
 
-// diffByRow compares two ends of an append table as multisets: first the rows that went, as -D, then
-// those that came, as +I. It holds a 128-bit digest for each distinct row of the later end, not the rows.
-func diffByRow(values int, before, after opener, split *scan.Split) (column.Stream, error) {
-	// unmatched counts the rows of the later end that no row of the earlier one has cancelled.
-	unmatched := map[xxh3.Uint128]int{}
-	compares := len(split.Before) > 0 && len(split.Runs) > 0
-	var encoded []byte
-	digest := func(batch *column.Batch, row int) xxh3.Uint128 {
-		encoded = column.AppendIdentity(encoded[:0], batch.Columns[:values], row)
-		return xxh3.Hash128(encoded)
+// sideOf returns the rows of some runs of a split.
+func sideOf(ctx context.Context, reading *scan.Reading, split *scan.Split, runs []scan.Run) change.Side {
+	one := &scan.Split{Partition: split.Partition, Runs: runs, Commit: split.Commit}
+	side := change.Side{Open: func() (column.Stream, error) { return reading.Open(ctx, one) }}
+	for _, file := range one.Files() {
+		side.Rows += file.Rows
 	}
-	// pass keeps the rows that are counted in unmatched, or those that are not, and counts the former off.
-	pass := func(open opener, keepCounted bool, kind types.RowKind) (column.Stream, error) {
-		stream, err := open()
-		return column.Transform(stream, func(batch *column.Batch) error {
-			if compares {
-				var kept []int32
-				for row := range batch.Rows {
-					id := digest(batch, row)
-					counted := unmatched[id] > 0
-					if counted {
-						unmatched[id]--
-					}
-					if counted == keepCounted {
-						kept = append(kept, int32(row))
-					}
-				}
-				batch.Keep(kept)
-			}
-			column.Fill(kindsOf(batch.Columns), kind)
-			return nil
-		}), err
-	}
-	if compares {
-		stream, err := after()
-		if err == nil {
-			err = column.Drain(stream, func(batch *column.Batch) error {
-				for row := range batch.Rows {
-					unmatched[digest(batch, row)]++
-				}
-				return nil
-			})
-		}
+	return side
+}
+
+// diffByRow compares two states of an append table as multisets, and gives first the rows that went, as -D, and then
+// those that came, as +I. A batch's last column is _VALUE_KIND. Unless one side is empty, the table's own come first.
+func diffByRow(ctx context.Context, source *scan.Source, went, came change.Side) (column.Stream, error) {
+	sides, release := [2]change.Side{went, came}, func() {}
+	if went.Rows > 0 && came.Rows > 0 {
+		// The rest of a thread's share is for the open files and the batches that wait.
+		budget := source.Tuning.MemoryBudget / source.Tuning.Threads / 2
+		var err error
+		sides, release, err = change.Cancel(ctx, went, came, len(source.Schema.Fields), budget)
 		if err != nil {
 			return nil, err
 		}
 	}
-	return column.Chain(2, func(i int) (column.Stream, error) {
-		if i == 0 {
-			return pass(before, false, types.Delete)
-		}
-		return pass(after, true, types.Insert)
-	}), nil
+	kinds := [2]types.RowKind{types.Delete, types.Insert}
+	changes := column.Chain(len(sides), func(i int) (column.Stream, error) {
+		rows, err := sides[i].Open()
+		return column.Transform(rows, func(batch *column.Batch) error {
+			column.Fill(kindsOf(batch.Columns), kinds[i])
+			return nil
+		}), err
+	})
+	return releasing{changes, release}, nil
+}
+
+// releasing is a stream that has something more to free.
+type releasing struct {
+	column.Stream
+	release func()
+}
+
+func (r releasing) Close() {
+	r.Stream.Close()
+	r.release()
 }

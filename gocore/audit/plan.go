@@ -19,6 +19,9 @@ import (
 func (r *Range) Plan(
 	ctx context.Context, source *scan.Source, filter *predicate.Predicate, report *scan.Report,
 ) ([]*scan.Split, error) {
+	if r.Mode.ComparesStates() {
+		return source.Planner(sideFilter(source, filter), report).Changes(ctx, r.Before, r.Commits, r.Mode == Net)
+	}
 	if r.Mode == Diff {
 		return r.planDiff(ctx, source, source.Planner(sideFilter(source, filter), report), report)
 	}
@@ -40,7 +43,7 @@ func (r *Range) Plan(
 			return nil, fault.Unsupported.Errorf(
 				`snapshot %d rewrote files in place of writing changes; use mode="diff" for a range that holds it`, snapshot.ID)
 		}
-		added, err := planner.Added(ctx, lists[i], commitOf(snapshot))
+		added, err := planner.Added(ctx, lists[i], scan.CommitOf(snapshot))
 		if err != nil {
 			return nil, err
 		}
@@ -57,13 +60,9 @@ func (r *Range) planWhole(ctx context.Context, source *scan.Source, planner *sca
 	}
 	splits, err := planner.Snapshot(ctx, r.After, levels)
 	for _, split := range splits {
-		split.Commit = commitOf(r.After)
+		split.Commit = scan.CommitOf(r.After)
 	}
 	return splits, err
-}
-
-func commitOf(s *spec.Snapshot) *scan.Commit {
-	return &scan.Commit{Snapshot: s.ID, TimeMillis: s.TimeMillis, Kind: s.CommitKind, User: s.CommitUser}
 }
 
 // sideFilter is the part of a filter that may be applied to both ends before they are compared.
@@ -104,7 +103,7 @@ func (r *Range) planDiff(
 		split := &scan.Split{Partition: []byte(files[0].Bucket.Partition), Bucket: files[0].Bucket.Number, Diff: true}
 		if r.After != nil {
 			// Only a follower shows it, and its diff is of one commit.
-			split.Commit = commitOf(r.After)
+			split.Commit = scan.CommitOf(r.After)
 		}
 		went := slices.DeleteFunc(slices.Clone(files), func(f scan.Candidate) bool { return !isBefore[f.Entry] })
 		came := slices.DeleteFunc(files, func(f scan.Candidate) bool { return isBefore[f.Entry] })

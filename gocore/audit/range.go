@@ -28,9 +28,19 @@ const (
 	Changelog Mode = "changelog"
 	// Diff compares the two ends.
 	Diff Mode = "diff"
+	// Exact is, for each commit, the difference between the table before it and after it, with whole old and new rows.
+	Exact Mode = "exact"
+	// Net is the same difference between the two ends.
+	Net Mode = "net"
 	// Whole is the table's rows at the end, as inserts. It is where a follower begins, and cannot be asked for.
 	Whole Mode = "whole"
 )
+
+// ComparesStates reports whether the mode is Exact or Net, whose rows are merged already.
+func (m Mode) ComparesStates() bool { return m == Exact || m == Net }
+
+// ComparesEnds reports whether the mode's rows belong to the whole range, and to no one commit.
+func (m Mode) ComparesEnds() bool { return m == Diff || m == Net }
 
 // Range is the commits after Start, up to and including End. It survives JSON.
 type Range struct {
@@ -39,7 +49,7 @@ type Range struct {
 	// Commits are those with changes to show. SkippedOverwrites are those whose changes only a diff shows.
 	Commits           []*spec.Snapshot
 	SkippedOverwrites []int64
-	// Before and After are the ends of a diff. Nil is the table before its first commit.
+	// Before and After are the ends, in the modes that compare. Nil is the table before its first commit.
 	Before, After *spec.Snapshot
 	// ComparesVectors has the diff of a primary-key table show the keys that only a deletion vector removed. Java's
 	// leaves them out.
@@ -89,6 +99,8 @@ func Resolve(
 		return &Range{Mode: r.Mode, Start: r.Start, End: r.End}, nil
 	case r.Mode == Diff:
 		return r, h.pinEnds(ctx, r)
+	case r.Mode.ComparesStates():
+		return r, h.pinStates(ctx, r, between)
 	default:
 		r.Before, r.After = nil, nil
 		return r, h.pinCommits(ctx, r)
@@ -103,8 +115,9 @@ func AskedMode(options spec.Options, argument string) (Mode, error) {
 	read := options.Reader()
 	mode := Mode(read.Choice(ModeOption, string(Auto), string(Delta), string(Changelog), string(Diff)))
 	switch given := Mode(cmp.Or(strings.ToLower(argument), string(Auto))); {
-	case !slices.Contains([]Mode{Auto, Delta, Changelog, Diff}, given):
-		return "", fault.InvalidArgument.Errorf("mode is %q; it must be auto, delta, changelog or diff", argument)
+	case !slices.Contains([]Mode{Auto, Delta, Changelog, Diff, Exact, Net}, given):
+		return "", fault.InvalidArgument.Errorf(
+			"mode is %q; it must be auto, delta, changelog, diff, exact or net", argument)
 	case given != Auto && mode != Auto && given != mode:
 		return "", fault.InvalidArgument.Errorf(
 			"mode=%s and the option %s=%s contradict each other; give only one", given, ModeOption, mode)
@@ -161,7 +174,7 @@ func (h *history) oldestStart(mode Mode) int64 {
 	switch {
 	case len(h.kept) == 0 || h.kept[0] == 1:
 		return 0
-	case mode == Diff:
+	case mode == Diff, mode.ComparesStates():
 		return h.kept[0]
 	default:
 		return h.kept[0] - 1
@@ -223,14 +236,39 @@ func (h *history) pinEnds(ctx context.Context, r *Range) (err error) {
 	return err
 }
 
-func (h *history) pinCommits(ctx context.Context, r *Range) error {
-	first, _ := slices.BinarySearch(h.kept, r.Start+1)
-	for id := r.Start + 1; id <= r.End; id++ {
-		if at := first + int(id-r.Start-1); at >= len(h.kept) || h.kept[at] != id {
-			return h.missing(id)
+// loadAfter reads every commit after start, up to and including end.
+func (h *history) loadAfter(ctx context.Context, start, end int64) ([]*spec.Snapshot, error) {
+	first, _ := slices.BinarySearch(h.kept, start+1)
+	for id := start + 1; id <= end; id++ {
+		if at := first + int(id-start-1); at >= len(h.kept) || h.kept[at] != id {
+			return nil, h.missing(id)
 		}
 	}
-	commits, err := parallel.Map(ctx, h.kept[first:first+int(r.End-r.Start)], h.store.FS.Concurrency(), h.load)
+	return parallel.Map(ctx, h.kept[first:first+int(end-start)], h.store.FS.Concurrency(), h.load)
+}
+
+// pinStates pins the ends, and the commits that lead from one to the other. A net change can do without those, but
+// they tell which files only a compaction replaced. It leaves them alone after a tag, which may outlive them.
+func (h *history) pinStates(ctx context.Context, r *Range, between [2]scan.Bound) error {
+	// Beyond this, the commits' manifests cost more than a listing of each end.
+	const mostCommitsForNet = 100
+	if err := h.pinEnds(ctx, r); err != nil {
+		return err
+	}
+	hasTag := between[0].Tag != nil || between[1].Tag != nil
+	var err error
+	if r.Mode == Exact || (!hasTag && r.Start > 0 && r.End-r.Start <= mostCommitsForNet) {
+		r.Commits, err = h.loadAfter(ctx, r.Start, r.End-1)
+	}
+	if r.Mode == Net && errors.Is(err, fault.NotFound) {
+		r.Commits, err = nil, nil
+	}
+	r.Commits = append(r.Commits, r.After)
+	return err
+}
+
+func (h *history) pinCommits(ctx context.Context, r *Range) error {
+	commits, err := h.loadAfter(ctx, r.Start, r.End)
 	if err != nil {
 		return err
 	}
@@ -244,7 +282,7 @@ func (h *history) pinCommits(ctx context.Context, r *Range) error {
 	}
 	if skipped := r.SkippedOverwrites; len(skipped) > 0 {
 		fault.Warn(ctx, `the range holds %d overwrite(s), the first being snapshot %d, whose changes are not shown; `+
-			`use mode="diff" to see them`, len(skipped), skipped[0])
+			`use mode="diff" or mode="exact" to see them`, len(skipped), skipped[0])
 	}
 	return nil
 }

@@ -23,6 +23,8 @@ type Engine struct {
 	name           string
 	ignoreDelete   bool
 	removeOnDelete bool
+	// keepsLast says that the engine is deduplicate.
+	keepsLast bool
 	// usesLookup says that compaction merges a key with its older levels, and leaves those in place.
 	usesLookup bool
 
@@ -60,6 +62,8 @@ func NewEngine(schema *spec.Schema, options spec.Options) (*Engine, error) {
 		return nil, err
 	}
 	switch e.name {
+	case Deduplicate:
+		e.keepsLast = true
 	case PartialUpdate:
 		e.removeOnDelete = option.PartialUpdateRemovesOnDelete.Get(r)
 		err = e.planPartialUpdate(schema, options)

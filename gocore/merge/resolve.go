@@ -5,7 +5,6 @@ import (
 
 	"github.com/paimon-go/paimon_go/gocore/aggregate"
 	"github.com/paimon-go/paimon_go/gocore/column"
-	"github.com/paimon-go/paimon_go/gocore/fault"
 	"github.com/paimon-go/paimon_go/gocore/types"
 )
 
@@ -37,12 +36,10 @@ func (e *Engine) Resolve(out *Result, groups Groups, kinds []types.RowKind,
 	if keys == 0 {
 		return nil
 	}
-	if len(e.sequence) > 0 {
-		sortVersions(groups, column.CompareInOrder(e.descending, vectorsOf(e.sequence, control)...))
-	}
+	e.Order(groups, control)
 	retracts := anyRetracts(kinds)
 	switch {
-	case e.name == PartialUpdate, e.name == Aggregation:
+	case e.Folds():
 		return newScripter(e, out, groups, kinds, retracts, control).run(keepRetractions)
 	case retracts && (e.ignoreDelete || e.name == FirstRow):
 		return e.pickAdditions(out, groups, kinds, keepRetractions)
@@ -127,21 +124,13 @@ func (r *Result) keepAdditions(kinds []types.RowKind) {
 func (e *Engine) pickAdditions(out *Result, groups Groups, kinds []types.RowKind, keepRetractions bool) error {
 	out.Rows, out.Kinds = out.Rows[:0], out.Kinds[:0]
 	for key := range groups.Len() {
-		versions, picked := groups.Versions(key), int32(-1)
-		for _, row := range versions {
-			switch {
-			case !kinds[row].Retracts():
-				if picked < 0 || e.name == Deduplicate {
-					picked = row
-				}
-			case len(versions) == 1:
-				if keepRetractions {
-					picked = row
-				}
-			case !e.ignoreDelete:
-				return fault.InvalidArgument.Errorf(
-					"the first-row merge engine met a %s row; set the option ignore-delete to true", kinds[row])
-			}
+		versions := groups.Versions(key)
+		picked, err := e.winningAddition(versions, kinds)
+		if err != nil {
+			return err
+		}
+		if len(versions) == 1 && keepRetractions {
+			picked = versions[0]
 		}
 		if picked >= 0 {
 			out.Rows, out.Kinds = append(out.Rows, picked), append(out.Kinds, kinds[picked])

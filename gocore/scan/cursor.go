@@ -25,19 +25,24 @@ type cursor struct {
 	// keys belong to the rows ahead, which all lie in the open file.
 	keys  []*column.Vector
 	ahead column.Ranges
+	// skipper, unless nil, passes over the files and pages whose keys are not needed.
+	skipper *skipper
 }
 
 // openNext moves on to a file that has unread rows, and reports whether there is one.
 func (c *cursor) openNext(ctx context.Context) (found bool, err error) {
 	for c.file == nil || len(c.file.unread) == 0 {
+		c.waiting = c.skipper.skipFiles(c.waiting)
 		if len(c.waiting) == 0 {
 			return false, nil
 		}
 		c.file.close()
-		if c.file, err = c.reading.openFile(ctx, c.waiting[0], c.how); err != nil {
+		c.file, err = c.reading.openFile(ctx, c.waiting[0], c.how)
+		if err != nil {
 			return false, err
 		}
-		if c.waiting = c.waiting[1:]; c.spill != nil {
+		c.waiting = c.waiting[1:]
+		if c.spill != nil {
 			if err := c.file.spillTo(ctx, c.spill, c.reading); err != nil {
 				return false, err
 			}
@@ -61,7 +66,11 @@ func (c *cursor) fill(ctx context.Context, wanted int) error {
 		if c.how.beforeMerge != nil {
 			rows = max(wanted, c.reading.windowRows())
 		}
-		if err := c.readKeys(c.file.unread.Cut(int64(rows))); err != nil {
+		next, err := c.skipper.cut(c.file, int64(rows))
+		if err != nil {
+			return err
+		}
+		if err := c.readKeys(next); err != nil {
 			return err
 		}
 		if err := ctx.Err(); err != nil {
@@ -72,6 +81,9 @@ func (c *cursor) fill(ctx context.Context, wanted int) error {
 }
 
 func (c *cursor) readKeys(rows column.Ranges) error {
+	if len(rows) == 0 {
+		return nil
+	}
 	keyFields, filter := c.reading.source.keys, c.how.beforeMerge
 	next, keys := newPart(c.file, rows), c.keys
 	if filter != nil {
@@ -103,14 +115,12 @@ func (c *cursor) readKeys(rows column.Ranges) error {
 // readKey reads a key from the table's own column, which every file has. Only if a writer left that null,
 // as some did in retractions, is the _KEY_ column needed.
 func (c *cursor) readKey(rows *part, key *column.Vector, i int) error {
-	footprint, first := c.reading.footprints[c.reading.source.keys[i].ID], key.Len
-	key.ReserveLike(footprint.Load(), rows.count)
-	if err := rows.append(c.arena, key, slot{keyStage, i}); err != nil {
+	first := key.Len
+	err := c.reading.appendSized(key, c.reading.source.keys[i].ID, rows.count, func() error {
+		return rows.append(c.arena, key, slot{keyStage, i})
+	})
+	if err != nil || !slices.Contains(key.Slice(first, key.Len).Nulls, true) {
 		return err
-	}
-	added := key.Slice(first, key.Len)
-	if footprint.Store(added.Footprint()); !slices.Contains(added.Nulls, true) {
-		return nil
 	}
 	repeated := column.New(c.arena, key.Type)
 	defer repeated.Release()

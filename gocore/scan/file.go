@@ -8,7 +8,6 @@ import (
 
 	"github.com/paimon-go/paimon_go/gocore/column"
 	"github.com/paimon-go/paimon_go/gocore/datafile"
-	"github.com/paimon-go/paimon_go/gocore/deletionvector"
 	"github.com/paimon-go/paimon_go/gocore/fault"
 	"github.com/paimon-go/paimon_go/gocore/fileindex"
 	"github.com/paimon-go/paimon_go/gocore/format"
@@ -31,6 +30,8 @@ type openFile struct {
 	readers [stages]*datafile.Reader
 	// spilled, if the file was moved to disk, has its rows, numbered afresh.
 	spilled map[slot]*spill.Column
+	// shown and hidden are the rows whose lives begin or end by a deletion vector, in a split of Commits.
+	shown, hidden []timedRows
 }
 
 func (r *Reading) openFile(ctx context.Context, file *File, how *recipe) (_ *openFile, err error) {
@@ -67,11 +68,8 @@ func (r *Reading) openFile(ctx context.Context, file *File, how *recipe) (_ *ope
 		r.report.BytesRead.Add(file.Size)
 		r.report.RowsSkipped.Add(file.Rows - f.unread.Count())
 	}
-	if err == nil && file.Deletions != nil && len(f.unread) > 0 {
-		if r.report.isNew(file.Deletions.Paths[0]) {
-			r.report.VectorFilesRead.Add(1)
-		}
-		f.unread, err = file.Deletions.survivors(ctx, s.Store.FS, f.unread)
+	if err == nil {
+		err = r.applyVectors(ctx, f)
 	}
 	if err != nil {
 		f.close()
@@ -122,25 +120,14 @@ func (r *Reading) indexedRows(
 	})
 }
 
-func (d *Deletions) survivors(ctx context.Context, fs storage.FS, rows column.Ranges) (column.Ranges, error) {
-	return datafile.FirstFound(d.Paths, func(path string) (column.Ranges, error) {
-		index, err := fs.Open(ctx, path, d.FileSize)
-		if err != nil {
-			return nil, err
-		}
-		defer func() { _ = index.Close() }()
-		vector, err := deletionvector.Read(ctx, index, d.Vector)
-		if err != nil {
-			return nil, fault.Damaged(path, err)
-		}
-		return vector.Survivors(rows), nil
-	})
-}
-
 // append adds some rows of one stored column to dst.
 func (f *openFile) append(dst *column.Vector, at slot, rows column.Ranges) error {
 	if f.spilled != nil {
 		return f.spilled[at].Append(dst, rows)
+	}
+	if at.stage == lifeStage {
+		f.appendLives(dst, rows)
+		return nil
 	}
 	reader, err := f.reader(at.stage)
 	if err != nil {

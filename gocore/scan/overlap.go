@@ -22,7 +22,7 @@ func overlapping(files []Candidate, keys []types.Field) ([][][]Candidate, error)
 	return sections, err
 }
 
-func fewestRuns(section []manifest.Span[Candidate]) (runs [][]Candidate) {
+func fewestRuns[F any](section []manifest.Span[F]) (runs [][]F) {
 	// ends has the last key of each run.
 	var ends [][]types.Value
 	for _, next := range section {

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/paimon-go/paimon_go/gocore/fault"
 	"github.com/paimon-go/paimon_go/gocore/manifest"
 	"github.com/paimon-go/paimon_go/gocore/predicate"
 	"github.com/paimon-go/paimon_go/gocore/spec"
@@ -149,7 +148,8 @@ func (p *Planner) entries(ctx context.Context, manifests []manifest.Meta, levels
 	entries, err := p.source.Store.LiveFiles(ctx, manifests, func(entry *manifest.Entry) bool {
 		reason, err := p.reasonToSkip(entry, levels)
 		failure = cmp.Or(failure, err)
-		if p.report.FilesSkipped.Partition--; reason != nil {
+		p.report.FilesSkipped.Partition--
+		if reason != nil {
 			*reason++
 		}
 		return reason == nil
@@ -157,7 +157,7 @@ func (p *Planner) entries(ctx context.Context, manifests []manifest.Meta, levels
 	if err != nil {
 		return nil, err
 	}
-	return entries, fault.Damaged("a manifest of "+p.source.Store.String(), failure)
+	return entries, p.source.damagedManifest(failure)
 }
 
 // reasonToSkip returns the counter of the reason why a file is not needed, or nil.
@@ -227,12 +227,14 @@ func (p *Planner) ByBucket(files []Candidate) ([][]Candidate, error) {
 		}
 		buckets[at] = append(buckets[at], file)
 	}
-	slices.SortFunc(buckets, func(a, b []Candidate) int {
-		x, y := a[0].Bucket, b[0].Bucket
-		order := types.CompareRows(p.prune.partitions[x.Partition].values, p.prune.partitions[y.Partition].values)
-		return cmp.Or(order, cmp.Compare(x.Number, y.Number), strings.Compare(string(x.Partition), string(y.Partition)))
-	})
+	slices.SortFunc(buckets, func(a, b []Candidate) int { return p.compareBuckets(a[0].Bucket, b[0].Bucket) })
 	return buckets, nil
+}
+
+// compareBuckets orders buckets whose partitions the pruner has seen.
+func (p *Planner) compareBuckets(x, y manifest.Bucket) int {
+	order := types.CompareRows(p.prune.partitions[x.Partition].values, p.prune.partitions[y.Partition].values)
+	return cmp.Or(order, cmp.Compare(x.Number, y.Number), strings.Compare(string(x.Partition), string(y.Partition)))
 }
 
 // Runs arranges files so that reading them gives their rows in key order, merged. The files of an append

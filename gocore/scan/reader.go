@@ -12,7 +12,6 @@ import (
 	"github.com/paimon-go/paimon_go/gocore/merge"
 	"github.com/paimon-go/paimon_go/gocore/spec"
 	"github.com/paimon-go/paimon_go/gocore/spill"
-	"github.com/paimon-go/paimon_go/gocore/types"
 )
 
 // splitReader reads one split, a window of stored rows at a time.
@@ -26,9 +25,11 @@ import (
 // window, and the cursors', freed by Close. After an error, only Close may be called.
 type splitReader struct {
 	*Reading
-	ctx        context.Context
-	how        *recipe
-	cursors    []*cursor
+	ctx     context.Context
+	how     *recipe
+	cursors []*cursor
+	// followers counts the first cursors, which need only the keys that the others have.
+	followers  int
 	storedRows int64
 	arena      *column.Arena
 	spill      *spill.File
@@ -39,16 +40,16 @@ type splitReader struct {
 	sorter merge.Sorter
 }
 
-func newSplitReader(ctx context.Context, reading *Reading, split *Split) (*splitReader, error) {
+func newSplitReader(ctx context.Context, reading *Reading, split *Split, merges bool) (*splitReader, error) {
 	r := &splitReader{Reading: reading, ctx: ctx, how: &reading.plain, constants: map[int]*column.Vector{}}
-	if len(split.Runs) > 1 {
+	if merges {
 		r.how = &reading.merged
 	}
 	// Partition values come from the manifest: the files of a migrated table do not hold them.
 	fields := reading.source.partition
 	values, err := reading.source.partitionValues(binaryrow.Row(split.Partition))
 	if err != nil {
-		return nil, fault.Damaged("a manifest of "+reading.source.Store.String(), err)
+		return nil, reading.source.damagedManifest(err)
 	}
 	if split.Commit != nil {
 		fields, values = slices.Concat(fields, CommitFields), append(values, split.Commit.values()...)
@@ -68,7 +69,7 @@ func newSplitReader(ctx context.Context, reading *Reading, split *Split) (*split
 		for _, file := range run {
 			c.share, r.storedRows = c.share+float64(file.Rows+1), r.storedRows+file.Rows
 		}
-		if len(split.Runs) > 1 {
+		if merges {
 			c.keys = column.NewAll(r.arena, reading.source.keys)
 		}
 		r.cursors, total = append(r.cursors, c), total+c.share
@@ -98,7 +99,8 @@ func (r *splitReader) Next() (_ *column.Batch, err error) {
 	r.busy.Add(1)
 	batch, handedOver := column.NewBatch(r.Fields), false
 	defer func() {
-		if r.busy.Add(-1); !handedOver {
+		r.busy.Add(-1)
+		if !handedOver {
 			batch.Free()
 		}
 	}()
@@ -113,7 +115,8 @@ func (r *splitReader) Next() (_ *column.Batch, err error) {
 			return nil, err
 		}
 	}
-	if handedOver = batch.Rows > 0; !handedOver {
+	handedOver = batch.Rows > 0
+	if !handedOver {
 		return nil, nil
 	}
 	return batch, nil
@@ -149,7 +152,8 @@ func (r *splitReader) plainWindow() (bool, error) {
 		return true, nil
 	}
 	var err error
-	if w.kinds, err = w.storedKinds(); err != nil || !drops {
+	w.kinds, err = w.storedKinds()
+	if err != nil || !drops {
 		return true, err
 	}
 	additions := column.Make[int32](w.arena, w.size)[:0]
@@ -164,45 +168,69 @@ func (r *splitReader) plainWindow() (bool, error) {
 
 // mergeWindow takes from each run the rows up to a common key, and resolves their versions.
 func (r *splitReader) mergeWindow() (bool, error) {
+	groups, err := r.groupWindow()
+	if groups.Len() == 0 {
+		return false, err
+	}
+	groups, err = r.orderVersions(groups)
+	if err != nil {
+		return false, err
+	}
+	return true, r.resolve(groups, r.window.mayRetract() || r.wantsKinds)
+}
+
+// groupWindow fills the window, and groups its rows by key. At the end of the split there are no groups.
+func (r *splitReader) groupWindow() (merge.Groups, error) {
 	w, source := &r.window, r.source
 	keys := column.NewAll(w.arena, source.keys)
 	// A window stays empty only while one key fills all that a run has decoded.
 	for rows := r.windowRows(); w.size == 0; rows *= 2 {
 		if found, err := r.takeFromRuns(keys, rows); !found {
-			return false, err
+			return merge.Groups{}, err
 		}
 	}
 	for i, key := range source.keys {
 		w.inputs[key.ID] = keys[i]
 	}
-	ends, inOrder, mayRetract := make([]int, len(w.parts)), true, false
-	for i, p := range w.parts {
-		if ends[i] = p.count; i > 0 {
-			ends[i] += ends[i-1]
-			inOrder = inOrder && w.parts[i-1].file.MaxSequence < p.file.MinSequence
-		}
-		mayRetract = mayRetract || p.file.MayRetract
-	}
-	groups := r.sorter.MergeRuns(keys, ends)
+	return r.sorter.MergeRuns(keys, w.ends()), nil
+}
+
+// orderVersions puts each key's versions in the order in which they were written, and tells their levels.
+func (r *splitReader) orderVersions(groups merge.Groups) (merge.Groups, error) {
+	w := &r.window
+	ends, inOrder := w.ends(), true
 	groups.Level = func(row int32) int32 { return w.parts[sort.SearchInts(ends, int(row)+1)].file.Level }
-	// Files whose sequence numbers do not overlap have already put each key's versions in order.
-	if !inOrder && groups.Len() < w.size {
-		sequence, err := w.input(spec.SequenceNumberField)
-		if err != nil {
-			return false, err
-		}
+	for i := 1; i < len(w.parts); i++ {
+		inOrder = inOrder && w.parts[i-1].file.MaxSequence < w.parts[i].file.MinSequence
+	}
+	// Files whose sequence numbers do not overlap have already put them in order.
+	if inOrder || groups.Len() == w.size {
+		return groups, nil
+	}
+	sequence, err := w.input(spec.SequenceNumberField)
+	if err == nil {
 		groups.OrderVersions(column.Values[int64](sequence))
 	}
-	return true, r.resolve(groups, mayRetract || r.wantsKinds)
+	return groups, err
+}
+
+// fill has some cursors decode their shares of the next rows' keys, and reports whether any has some.
+func (r *splitReader) fill(cursors []*cursor, rows int) (found bool, err error) {
+	const leastKeys = 256
+	err = r.spread(r.ctx, len(cursors), r.storedRows, func(i int) error {
+		return cursors[i].fill(r.ctx, max(int(cursors[i].share*float64(rows)), min(rows, leastKeys), 2))
+	})
+	return err == nil && slices.ContainsFunc(cursors, func(c *cursor) bool { return c.keysAhead() > 0 }), err
 }
 
 func (r *splitReader) takeFromRuns(keys []*column.Vector, rows int) (found bool, err error) {
-	const leastKeys = 256
-	err = r.spread(r.ctx, len(r.cursors), r.storedRows, func(i int) error {
-		return r.cursors[i].fill(r.ctx, max(int(r.cursors[i].share*float64(rows)), min(rows, leastKeys), 2))
-	})
-	if err != nil {
+	if found, err := r.fill(r.cursors[r.followers:], rows); !found {
 		return false, err
+	}
+	if r.followers > 0 {
+		if _, err := r.fill(r.cursors[:r.followers], rows); err != nil {
+			return false, err
+		}
 	}
 	var within horizon
 	var live []*cursor
@@ -224,23 +252,16 @@ func (r *splitReader) takeFromRuns(keys []*column.Vector, rows int) (found bool,
 	for _, c := range live {
 		r.window.add(c.take(within, keys))
 	}
-	return len(live) > 0, nil
+	return true, nil
 }
 
-func (r *splitReader) resolve(groups merge.Groups, readKinds bool) (err error) {
-	w, engine := &r.window, r.source.engine
-	var kinds []types.RowKind
-	if readKinds {
-		if kinds, err = w.storedKinds(); err != nil {
-			return err
-		}
+func (r *splitReader) resolve(groups merge.Groups, readKinds bool) error {
+	w := &r.window
+	kinds, err := w.engineInputs(readKinds)
+	if err != nil {
+		return err
 	}
-	for _, field := range engine.ControlFields() {
-		if _, err := w.input(field); err != nil {
-			return err
-		}
-	}
-	err = engine.Resolve(&w.result, groups, kinds, func(id int) *column.Vector { return w.inputs[id] }, r.KeepRetractions)
+	err = r.source.engine.Resolve(&w.result, groups, kinds, w.decoded, r.KeepRetractions)
 	w.rows, w.kinds, w.count = w.result.Rows, w.result.Kinds, len(w.result.Rows)
 	return err
 }

@@ -54,6 +54,8 @@ const (
 	earlyStage
 	// lateStage is decoded only where some row comes out.
 	lateStage
+	// lifeStage is not stored: it says when each row was in the table.
+	lifeStage
 	stages
 )
 
@@ -162,6 +164,19 @@ func (r *Reading) windowRows() int {
 	return int(rows)
 }
 
+// appendSized has decode add some rows of a column to dst, in room for as much as the column took last time.
+func (r *Reading) appendSized(dst *column.Vector, id, rows int, decode func() error) error {
+	footprint, first := r.footprints[id], dst.Len
+	dst.ReserveLike(footprint.Load(), rows)
+	if err := decode(); err != nil {
+		return err
+	}
+	if rows > 0 && (dst.Type.Width() == 0 || footprint.Load() == nil) {
+		footprint.Store(dst.Slice(first, dst.Len).Footprint())
+	}
+	return nil
+}
+
 // spread runs a split's tasks on its own thread and on those that no other split is using. On a remote
 // store they mostly wait, so there it runs many at once.
 func (r *Reading) spread(ctx context.Context, tasks int, rows int64, work func(i int) error) error {
@@ -180,7 +195,7 @@ func (s *Source) isRemote() bool { return s.Store.FS.Concurrency() > parallel.CP
 
 // Open reads one split that is not a diff. The stream does its work under ctx, in calls to Next.
 func (r *Reading) Open(ctx context.Context, split *Split) (column.Stream, error) {
-	reader, err := newSplitReader(ctx, r, split)
+	reader, err := newSplitReader(ctx, r, split, len(split.Runs) > 1)
 	if err != nil {
 		return nil, err
 	}

@@ -63,8 +63,8 @@ func (r *Report) CountPlan(splits []*Split) {
 	for _, split := range splits {
 		for _, file := range split.Files() {
 			r.Files, r.Bytes, r.StoredRows = r.Files+1, r.Bytes+file.Size, r.StoredRows+file.Rows
-			if file.Deletions != nil {
-				vectorFiles[file.Deletions.Paths[0]] = true
+			for _, vector := range file.vectors() {
+				vectorFiles[vector.Paths[0]] = true
 			}
 		}
 	}

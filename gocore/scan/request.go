@@ -20,7 +20,7 @@ type Request struct {
 	TimestampMillis *int64  `json:"timestamp_ms"`
 	// Between asks for the changes after its first bound, up to and including its second.
 	Between *[2]Bound `json:"between"`
-	// Mode is where Between finds changes: "auto" or "", "delta", "changelog" or "diff".
+	// Mode is where Between finds changes: "auto" or "", "delta", "changelog", "diff", "exact" or "net".
 	Mode string `json:"mode"`
 	// CommitInfo adds, to each change, the commit that made it.
 	CommitInfo bool `json:"commit_info"`

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/paimon-go/paimon_go/gocore/fault"
 	"github.com/paimon-go/paimon_go/gocore/internal/option"
 	"github.com/paimon-go/paimon_go/gocore/merge"
 	"github.com/paimon-go/paimon_go/gocore/meta"
@@ -162,6 +163,10 @@ func (s *Source) field(id int) types.Field {
 		fields = append([]types.Field{spec.RowKindField, spec.SequenceNumberField, spec.ValueKindField}, CommitFields...)
 	}
 	return fields[types.IndexOfID(fields, id)]
+}
+
+func (s *Source) damagedManifest(err error) error {
+	return fault.Damaged("a manifest of "+s.Store.String(), err)
 }
 
 func (s *Source) isKey(id int) bool       { return types.IndexOfID(s.keys, id) >= 0 }

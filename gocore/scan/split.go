@@ -19,6 +19,9 @@ type Split struct {
 	// Diff is set if the rows are the difference from Before to Runs.
 	Diff   bool  `json:",omitempty"`
 	Before []Run `json:",omitempty"`
+	// Commits is set if the rows are what those commits changed in a primary-key table. Then Diff is set too, and
+	// Before has the files that they left alone. Every file has a Stay.
+	Commits []NumberedCommit `json:",omitempty"`
 }
 
 // Run is files whose keys do not overlap, in key order.
@@ -51,6 +54,9 @@ type File struct {
 	// A file index is either embedded in the manifest or lies beside the file.
 	EmbeddedIndex []byte `json:",omitempty"`
 	IndexName     string `json:",omitempty"`
+	// Among, unless nil, leaves only the rows that it hides.
+	Among *Deletions `json:",omitempty"`
+	Stay  *Stay      `json:",omitempty"`
 }
 
 // Deletions says where a file's deletion vector lies.

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"errors"
+	"slices"
 
 	"github.com/paimon-go/paimon_go/gocore/column"
 	"github.com/paimon-go/paimon_go/gocore/fault"
@@ -44,6 +45,20 @@ func (w *window) add(p part) {
 	}
 }
 
+// ends returns the number of the row after each part's last.
+func (w *window) ends() []int {
+	ends, end := make([]int, len(w.parts)), 0
+	for i, p := range w.parts {
+		end += p.count
+		ends[i] = end
+	}
+	return ends
+}
+
+func (w *window) mayRetract() bool {
+	return slices.ContainsFunc(w.parts, func(p part) bool { return p.file.MayRetract })
+}
+
 // keep reduces the rows that come out to those at the given positions among them.
 func (w *window) keep(positions []int32) {
 	if len(positions) == w.count {
@@ -75,6 +90,22 @@ func (w *window) input(field types.Field) (*column.Vector, error) {
 	return v, w.decode(v, field.ID, w.parts)
 }
 
+// decoded returns one of the inputs.
+func (w *window) decoded(id int) *column.Vector { return w.inputs[id] }
+
+// engineInputs decodes the merge engine's control fields and, on request, returns the kinds.
+func (w *window) engineInputs(readKinds bool) ([]types.RowKind, error) {
+	for _, field := range w.reader.source.engine.ControlFields() {
+		if _, err := w.input(field); err != nil {
+			return nil, err
+		}
+	}
+	if !readKinds {
+		return nil, nil
+	}
+	return w.storedKinds()
+}
+
 func (w *window) storedKinds() ([]types.RowKind, error) {
 	stored, err := w.input(spec.ValueKindField)
 	if err != nil {
@@ -103,19 +134,24 @@ func (w *window) decode(dst *column.Vector, id int, parts []part) error {
 		w.repeat(dst, constant, rows)
 		return nil
 	}
-	footprint, first := r.footprints[id], dst.Len
-	dst.ReserveLike(footprint.Load(), rows)
-	for i := range parts {
-		if id == spec.SequenceNumberField.ID && r.source.engine == nil {
-			numberRows(dst, &parts[i])
-		} else if id == spec.SequenceNumberField.ID && parts[i].file.OneSequence {
-			column.Fill(column.ExtendValues[int64](dst, parts[i].count), parts[i].file.MinSequence)
-		} else if err := parts[i].append(w.arena, dst, r.how.slots[id]); err != nil {
-			return err
+	return r.appendSized(dst, id, rows, func() error {
+		for i := range parts {
+			if err := w.decodePart(dst, id, &parts[i]); err != nil {
+				return err
+			}
 		}
-	}
-	if rows > 0 && (dst.Type.Width() == 0 || footprint.Load() == nil) {
-		footprint.Store(dst.Slice(first, dst.Len).Footprint())
+		return nil
+	})
+}
+
+func (w *window) decodePart(dst *column.Vector, id int, p *part) error {
+	switch r := w.reader; {
+	case id == spec.SequenceNumberField.ID && r.source.engine == nil:
+		numberRows(dst, p)
+	case id == spec.SequenceNumberField.ID && p.file.OneSequence:
+		column.Fill(column.ExtendValues[int64](dst, p.count), p.file.MinSequence)
+	default:
+		return p.append(w.arena, dst, r.how.slots[id])
 	}
 	return nil
 }
@@ -226,7 +262,8 @@ func (w *window) filter() (tested map[int]*column.Vector, passed []int32, err er
 	}
 	passed = column.Make[int32](w.arena, w.count)[:0]
 	byID := func(id int) *column.Vector { return tested[id] }
-	if passed, err = r.how.afterMerge.Select(passed, w.count, byID); err == nil {
+	passed, err = r.how.afterMerge.Select(passed, w.count, byID)
+	if err == nil {
 		w.keep(passed)
 	}
 	return tested, passed, err
@@ -267,7 +304,8 @@ func (w *window) narrow() {
 // AppendKinds adds n row kinds to a vector of rowkind's or _VALUE_KIND's type. Nil kinds are all +I.
 func AppendKinds(dst *column.Vector, kinds []types.RowKind, n int) {
 	first := dst.Len
-	if dst.Extend(n); !dst.Type.IsText() {
+	dst.Extend(n)
+	if !dst.Type.IsText() {
 		clear(dst.Data[first+copy(dst.Data[first:], column.Cast[byte](kinds)):])
 		return
 	}

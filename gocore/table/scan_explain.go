@@ -71,7 +71,7 @@ func (s *Scan) Explain(ctx context.Context) (string, error) {
 
 func countMerging(splits []*scan.Split) (count int) {
 	for _, split := range splits {
-		if len(split.Runs) > 1 {
+		if len(split.Runs) > 1 || (split.Commits != nil && len(split.Before) > 0) {
 			count++
 		}
 	}

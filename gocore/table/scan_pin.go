@@ -138,9 +138,9 @@ func (s *Scan) pinHistory(ctx context.Context, request scan.Request) error {
 	switch {
 	case selector.Between != nil:
 		s.pin.Range, err = audit.Resolve(ctx, store, store.Options(s.latest), *selector.Between, request.Mode)
-		if err == nil && request.CommitInfo && s.pin.Range.Mode == audit.Diff {
-			err = fault.InvalidArgument.Errorf(
-				`commit_info cannot go with a diff, whose rows belong to no one commit; use mode="delta"`)
+		if err == nil && request.CommitInfo && s.pin.Range.Mode.ComparesEnds() {
+			err = fault.InvalidArgument.Errorf(`commit_info cannot go with a diff or a net change, whose rows belong to ` +
+				`no one commit; use mode="exact" or mode="delta"`)
 		}
 		return err
 	case request.CommitInfo:

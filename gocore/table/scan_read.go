@@ -125,10 +125,21 @@ func (s *Scan) readRows(ctx context.Context, splits []*scan.Split, report *scan.
 	default:
 		pace = scan.Prompt
 	}
-	if s.pin.Range != nil && s.pin.Range.Mode == audit.Diff {
-		return s.source.Execute(ctx, splits, audit.OpenDiff(s.source, query, report), pace)
+	return s.source.Execute(ctx, splits, s.opener(query, report), pace)
+}
+
+// opener returns the reader of the scan's splits.
+func (s *Scan) opener(query scan.Query, report *scan.Report) scan.Opener {
+	switch r := s.pin.Range; {
+	case r != nil && r.Mode.ComparesStates():
+		// A catalog's row filters and column masks belong in the screen, which sees each row before it is compared.
+		var screen audit.Screen
+		return audit.OpenExact(s.source, query, screen, report)
+	case r != nil && r.Mode == audit.Diff:
+		return audit.OpenDiff(s.source, query, report)
+	default:
+		return s.source.Read(query, report).Open
 	}
-	return s.source.Execute(ctx, splits, s.source.Read(query, report).Open, pace)
 }
 
 // Count returns the number of rows. It reads only the splits whose metadata does not give theirs exactly.

@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 
 Bound: TypeAlias = int | str | dt.datetime | None
 Between: TypeAlias = tuple[Bound, Bound]
-Mode: TypeAlias = Literal["auto", "delta", "changelog", "diff"]
+Mode: TypeAlias = Literal["auto", "delta", "changelog", "diff", "exact", "net"]
 
 # The origin of each living reader of a scan. A reader takes no attributes.
 _origins: dict[weakref.ref[pa.RecordBatchReader], object] = {}

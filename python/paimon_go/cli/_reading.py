@@ -47,7 +47,7 @@ def add_commands(commands: Commands) -> None:
     )
     span.add_argument("--since", metavar="TIME", help=f"after {TIME_HELP}")
     span.add_argument("--until", metavar="TIME", help="up to and including this time")
-    span.add_argument("--mode", choices=("auto", "delta", "changelog", "diff"), default="auto")
+    span.add_argument("--mode", choices=("auto", "delta", "changelog", "diff", "exact", "net"), default="auto")
     span.add_argument("--commit-info", action="store_true", help="add columns that say which commit made each change")
     follow = parser.add_argument_group("following")
     follow.add_argument("-f", "--follow", action="store_true", help="print each commit's changes as it is made")

@@ -1,0 +1,145 @@
+package scan
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"sort"
+
+	"github.com/paimon-go/paimon_go/gocore/column"
+	"github.com/paimon-go/paimon_go/gocore/datafile"
+	"github.com/paimon-go/paimon_go/gocore/deletionvector"
+	"github.com/paimon-go/paimon_go/gocore/fault"
+	"github.com/paimon-go/paimon_go/gocore/internal/change"
+)
+
+// vectors returns the deletion vectors that reading the file needs.
+func (f *File) vectors() []*Deletions {
+	vectors := []*Deletions{f.Deletions, f.Among}
+	if f.Stay != nil {
+		for _, next := range f.Stay.Vectors {
+			vectors = append(vectors, next.Deletions)
+		}
+	}
+	return slices.DeleteFunc(vectors, func(d *Deletions) bool { return d == nil })
+}
+
+// applyVectors takes the rows that are hidden throughout out of a file's unread ones.
+func (r *Reading) applyVectors(ctx context.Context, f *openFile) error {
+	candidates := f.unread
+	if f.Among != nil {
+		others, err := r.survivors(ctx, f.Among, candidates)
+		if err != nil {
+			return err
+		}
+		candidates = without(candidates, others)
+	}
+	var err error
+	f.unread, err = r.survivors(ctx, f.Deletions, candidates)
+	if err != nil || f.Stay == nil {
+		return err
+	}
+	return r.followVectors(ctx, f, candidates)
+}
+
+// survivors returns those of some rows that a vector, which may be nil, does not hide.
+func (r *Reading) survivors(ctx context.Context, d *Deletions, rows column.Ranges) (column.Ranges, error) {
+	if d == nil || len(rows) == 0 {
+		return rows, nil
+	}
+	if r.report.isNew(d.Paths[0]) {
+		r.report.VectorFilesRead.Add(1)
+	}
+	return datafile.FirstFound(d.Paths, func(path string) (column.Ranges, error) {
+		index, err := r.source.Store.FS.Open(ctx, path, d.FileSize)
+		if err != nil {
+			return nil, err
+		}
+		defer func() { _ = index.Close() }()
+		vector, err := deletionvector.Read(ctx, index, d.Vector)
+		if err != nil {
+			return nil, fault.Damaged(path, err)
+		}
+		return vector.Survivors(rows), nil
+	})
+}
+
+// without returns the rows that are not among the others.
+func without(rows, others column.Ranges) (left column.Ranges) {
+	for _, part := range rows {
+		for len(others) > 0 && others[0].End <= part.Start {
+			others = others[1:]
+		}
+		for _, other := range others {
+			if other.Start >= part.End {
+				break
+			}
+			left, part.Start = left.Add(part.Start, other.Start), other.End
+		}
+		left = left.Add(part.Start, part.End)
+	}
+	return left
+}
+
+// timedRows is some rows to which something happened at one moment.
+type timedRows struct {
+	column.Range
+	moment change.Moment
+}
+
+func appendTimed(timed []timedRows, rows column.Ranges, moment change.Moment) []timedRows {
+	for _, stretch := range rows {
+		timed = append(timed, timedRows{stretch, moment})
+	}
+	return timed
+}
+
+// followVectors notes when each later vector of a file hid or showed some of the candidates.
+func (r *Reading) followVectors(ctx context.Context, f *openFile, candidates column.Ranges) error {
+	visible := f.unread
+	for _, vector := range f.Stay.Vectors {
+		next, err := r.survivors(ctx, vector.Deletions, candidates)
+		if err != nil {
+			return err
+		}
+		shown, moment := without(next, visible), change.Moment(vector.Moment)
+		if len(shown.Intersect(f.unread)) > 0 {
+			return fault.Unsupported.Errorf("a commit that is no overwrite brought back deleted rows of %s; "+
+				`use mode="net", or a range that starts later`, f.Paths[0])
+		}
+		f.shown, f.hidden = appendTimed(f.shown, shown, moment), appendTimed(f.hidden, without(visible, next), moment)
+		if len(shown) > 0 {
+			f.unread = f.unread.Union(shown)
+		}
+		visible = next
+	}
+	byRow := func(a, b timedRows) int { return cmp.Compare(a.Start, b.Start) }
+	slices.SortFunc(f.shown, byRow)
+	slices.SortFunc(f.hidden, byRow)
+	return nil
+}
+
+// appendLives adds the change.Life of each of some rows to dst.
+func (f *openFile) appendLives(dst *column.Vector, rows column.Ranges) {
+	lives := column.ExtendValues[change.Life](dst, int(rows.Count()))
+	column.Fill(lives, change.Life{From: change.Moment(f.Stay.From), To: change.Moment(f.Stay.To)})
+	eachTimed(f.shown, rows, func(position int64, moment change.Moment) { lives[position].From = moment })
+	eachTimed(f.hidden, rows, func(position int64, moment change.Moment) { lives[position].To = moment })
+}
+
+// eachTimed visits those of the rows that are timed, by their positions among the rows.
+func eachTimed(timed []timedRows, rows column.Ranges, visit func(position int64, moment change.Moment)) {
+	var before int64
+	for _, stretch := range rows {
+		timed = timed[sort.Search(len(timed), func(i int) bool { return timed[i].End > stretch.Start }):]
+		for _, some := range timed {
+			if some.Start >= stretch.End {
+				break
+			}
+			for row := max(some.Start, stretch.Start); row < min(some.End, stretch.End); row++ {
+				visit(before+row-stretch.Start, some.moment)
+			}
+		}
+		before += stretch.End - stretch.Start
+	}
+}
