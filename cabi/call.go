@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/apache/arrow-go/v18/arrow/cdata"
@@ -16,12 +17,14 @@ import (
 // call is one run of an operation. Operations use ctx, and the methods keep, rows, collect, stream and schema.
 type call struct {
 	ctx     context.Context
-	cancel  context.CancelFunc
+	stop    context.CancelCauseFunc
 	changes bool
 	input   *input
 	watcher progress.Watcher
 	warned  warnings
 	done    chan struct{}
+	// cancelled is set if it was the host that stopped the call.
+	cancelled atomic.Bool
 
 	mu sync.Mutex
 	// outcome is the final reply, once there is one.
@@ -72,7 +75,7 @@ func failure(err error) reply {
 func start(name string, target handle, arguments string, inputSchema *cdata.CArrowSchema) *call {
 	op, known := operations[name]
 	c := &call{changes: op.changes, done: make(chan struct{})}
-	c.ctx, c.cancel = context.WithCancel(progress.Watch(c.warned.catch(context.Background()), &c.watcher))
+	c.ctx, c.stop = context.WithCancelCause(progress.Watch(c.warned.catch(context.Background()), &c.watcher))
 	var err error
 	if inputSchema != nil {
 		c.input, err = newInput(c.ctx, inputSchema)
@@ -97,10 +100,23 @@ func start(name string, target handle, arguments string, inputSchema *cdata.CArr
 	return c
 }
 
+func (c *call) cancel() {
+	c.cancelled.Store(true)
+	c.stop(nil)
+}
+
+// failure is the reply for an error. A call that was stopped for a shortage reports that, and not that it was stopped.
+func (c *call) failure(err error) reply {
+	if cause := context.Cause(c.ctx); cause != nil && fault.KindOf(err) == fault.Cancelled {
+		return failure(cause)
+	}
+	return failure(err)
+}
+
 func (c *call) finish(outcome []byte, err error) {
 	defer close(c.done)
 	if err != nil {
-		failed := failure(err)
+		failed := c.failure(err)
 		failed.Warnings = c.warned.take()
 		outcome = failed.encode()
 	}
@@ -118,9 +134,12 @@ func (c *call) finish(outcome []byte, err error) {
 
 // wait returns the next reply, as paimon_wait documents it.
 func (c *call) wait(timeout time.Duration) []byte {
+	if err := shortage(); err != nil {
+		c.stop(err)
+	}
 	cancelled := c.ctx.Err() != nil
 	if cancelled && !c.changes {
-		return failure(c.ctx.Err()).encode()
+		return c.failure(c.ctx.Err()).encode()
 	}
 	var hungry, abandoned <-chan struct{}
 	if c.input != nil && !cancelled {
@@ -138,7 +157,7 @@ func (c *call) wait(timeout time.Duration) []byte {
 		c.seen = true
 		return c.outcome
 	case <-abandoned:
-		return failure(c.ctx.Err()).encode()
+		return c.failure(c.ctx.Err()).encode()
 	case <-hungry:
 		return reply{State: "hungry"}.encode()
 	case <-timer.C:
@@ -182,7 +201,7 @@ func (c *call) lend(freeText func()) {
 func (c *call) close() {
 	c.mu.Lock()
 	c.closed = true
-	unclaimed := c.outcome != nil && (!c.seen || c.ctx.Err() != nil)
+	unclaimed := c.outcome != nil && (!c.seen || c.cancelled.Load())
 	c.mu.Unlock()
 	c.cancel()
 	c.lend(nil)

@@ -1,13 +1,16 @@
-// Every way into Go passes through here, because two things must be checked before Go's runtime is touched.
+// Every way into Go passes through here, because some things must be checked before Go's runtime is touched.
 #include <errno.h>
+#include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdbool.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "_cgo_export.h"
+#include "host.h"
 #include "paimon.h"
 
 static pid_t owner;
@@ -32,28 +35,63 @@ static void mend_signal_handlers(void) {
 }
 
 static bool enter(void) {
-  if (forked()) return false;
+  if (forked() || !host_runs_go()) return false;
   mend_signal_handlers();
   return true;
 }
 
-paimon_handle paimon_start(const char* operation, paimon_handle target, const char* arguments,
-                           struct ArrowSchema* input) {
-  return enter() ? goStart((char*)operation, target, (char*)arguments, input) : 0;
+// A call that is refused for a shortage never reaches Go. All such calls share one handle, and give the last reason.
+static const paimon_handle REFUSED = INT64_MAX;
+static const char* _Atomic last_shortage;
+
+static const char* refusal(void) {
+  static _Thread_local char reply[512];
+  snprintf(reply, sizeof reply, "{\"state\":\"done\",\"error\":{\"kind\":\"StorageError\",\"message\":\"%s\"}}",
+           last_shortage);
+  return reply;
 }
 
-const char* paimon_wait(paimon_handle call, int32_t timeout_ms) { return enter() ? goWait(call, timeout_ms) : NULL; }
+paimon_handle paimon_start(const char* operation, paimon_handle target, const char* arguments,
+                           struct ArrowSchema* input) {
+  if (forked()) return 0;
+  const char* shortage = host_shortage();
+  if (shortage != NULL && enter()) {
+    goFreeIdle();
+    shortage = host_shortage();
+  }
+  if (shortage == NULL) return enter() ? goStart((char*)operation, target, (char*)arguments, input) : 0;
+  if (input != NULL && input->release != NULL) input->release(input);
+  last_shortage = shortage;
+  return REFUSED;
+}
+
+const char* paimon_wait(paimon_handle call, int32_t timeout_ms) {
+  if (call == REFUSED && last_shortage != NULL) return refusal();
+  return enter() ? goWait(call, timeout_ms) : NULL;
+}
 
 void paimon_feed(paimon_handle call, struct ArrowArray* batch) {
   if (enter()) goFeed(call, batch);
 }
 
 void paimon_cancel(paimon_handle call) {
-  if (enter()) goCancel(call);
+  if (call != REFUSED && enter()) goCancel(call);
 }
 
 void paimon_release(paimon_handle handle) {
-  if (enter()) goRelease(handle);
+  if (handle != REFUSED && enter()) goRelease(handle);
+}
+
+static void sleep_for_ever(void* unused) {
+  for (;;) pause();
+}
+
+void* paimon_shield(void* (*function)(void*), void* argument) {
+  void* result;
+  pthread_cleanup_push(sleep_for_ever, NULL);
+  result = function(argument);
+  pthread_cleanup_pop(0);
+  return result;
 }
 
 // arrow-go gives all arrays one release callback, and all schemas another. Ours stand in front of them.
@@ -124,8 +162,8 @@ static void release_stream(struct ArrowArrayStream* self) {
 }
 
 int paimon_export(paimon_handle stream, struct ArrowArrayStream* out) {
-  if (!enter()) return ECHILD;
-  if (out == NULL) return EINVAL;
+  if (forked()) return ECHILD;
+  if (out == NULL || !enter()) return EINVAL;
   struct view* view = calloc(1, sizeof *view);
   if (view == NULL) return ENOMEM;
   view->stream = goShareStream(stream);

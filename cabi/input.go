@@ -129,7 +129,8 @@ func (in *input) Next() bool {
 	case <-in.ctx.Done():
 		in.err = in.ctx.Err()
 	}
-	if in.ended = in.current == nil; !in.ended {
+	in.ended = in.current == nil
+	if !in.ended {
 		in.ask()
 	}
 	return !in.ended

@@ -1,7 +1,7 @@
 // Command cabi is the shared library behind the Python package; paimon.h documents its interface.
 //
 // It holds no table logic. A feature is one file ops_<feature>.go that registers operations with reads or changes.
-// This file has the functions that guard.c calls, and is the only one that handles C values.
+// This file has the functions that guard.c calls, and is the only one that handles their C values.
 package main
 
 /*
@@ -19,6 +19,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow/cdata"
 
+	"github.com/paimon-go/paimon_go/gocore/column"
 	"github.com/paimon-go/paimon_go/gocore/fault"
 )
 
@@ -128,6 +129,9 @@ func withStream(id C.paimon_handle, message **C.char, work func(*stream) error) 
 	}
 	return C.EINVAL
 }
+
+//export goFreeIdle
+func goFreeIdle() { column.FreeIdle() }
 
 //export goFreeArray
 func goFreeArray(array *C.struct_ArrowArray) {

@@ -17,6 +17,7 @@ func init() {
 		return at.UnixMilli(), err
 	})
 	// process.set_environment replaces Go's copy of the environment, which is the one that the process started with.
+	// The host's own is left alone: see host.c.
 	// The entries are NAME=value with NUL between them, in base64 because they need not be UTF-8.
 	reads("process.set_environment", func(_ *call, _ none, arguments struct {
 		Entries []byte `json:"entries"`

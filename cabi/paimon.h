@@ -9,7 +9,8 @@
 //
 // Text is UTF-8. Every function may be called from any thread, checks its handle, and survives a panic in Go. In a
 // child made by fork() Go cannot run: every function and callback of this copy of the library then fails or does
-// nothing, and the child must load another copy.
+// nothing, and the child must load another copy. On Linux, a call that finds the process at its limit on memory or
+// threads fails with the kind StorageError.
 #ifndef PAIMON_H
 #define PAIMON_H
 
@@ -61,6 +62,10 @@ int paimon_export(paimon_handle stream, struct ArrowArrayStream* out);
 // Frees a handle; a second time, does nothing. A call that is still running is cancelled.
 // A stream ends once its exported views are released too.
 void paimon_release(paimon_handle handle);
+
+// Returns function(argument). If the thread is ended in there, it sleeps for ever and does not unwind its callers.
+// Python ends its daemon threads so as it exits, and unwinding pyarrow's frames would abort the process.
+void* paimon_shield(void* (*function)(void*), void* argument);
 
 #ifdef __cplusplus
 }

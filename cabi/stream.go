@@ -81,7 +81,8 @@ func (c *call) schema(schema *arrow.Schema) handle {
 func (s *stream) pull() {
 	more := false
 	s.err = guarded(func() error {
-		if more = s.source.Next(); !more {
+		more = s.source.Next()
+		if !more {
 			return s.source.Err()
 		}
 		batch := s.source.RecordBatch()

@@ -4,6 +4,8 @@ import (
 	"math/bits"
 	"sync"
 	"time"
+
+	"github.com/paimon-go/paimon_go/gocore/fault"
 )
 
 const (
@@ -43,6 +45,13 @@ func BytesInUse() int {
 	return pool.usedBytes
 }
 
+// FreeIdle returns to the system the buffers that are kept for reuse, without waiting for their time to pass.
+func FreeIdle() {
+	pool.mu.Lock()
+	defer pool.mu.Unlock()
+	pool.freeIdle()
+}
+
 // sizeClass rounds a size up to one of four steps between powers of two.
 func sizeClass(size int) int {
 	step := max(smallestBuffer, 1<<bits.Len(uint(size))>>3)
@@ -58,10 +67,33 @@ func (p *bufferPool) take(size int) (buffer []byte) {
 		buffer, s.buffers, s.untouched = s.buffers[top], s.buffers[:top], min(s.untouched, top)
 		p.idleBytes -= size
 	} else {
-		buffer = p.system.allocate(size)
+		buffer = p.allocate(size)
 	}
 	p.usedBytes, p.quietTrims = p.usedBytes+size, 0
 	return buffer
+}
+
+// allocate gives up the idle buffers before it fails, since they count towards a limit on the process too.
+func (p *bufferPool) allocate(size int) []byte {
+	buffer, err := p.system.allocate(size)
+	if err != nil {
+		p.freeIdle()
+		buffer, err = p.system.allocate(size)
+	}
+	if err != nil {
+		panic(fault.Storage.Errorf("cannot get %d bytes of memory: %w; stream the rows, or read fewer", size, err))
+	}
+	return buffer
+}
+
+func (p *bufferPool) freeIdle() {
+	for _, s := range p.shelves {
+		for _, buffer := range s.buffers {
+			p.system.free(buffer)
+		}
+	}
+	clear(p.shelves)
+	p.idleBytes = 0
 }
 
 func (p *bufferPool) give(buffers ...[]byte) {

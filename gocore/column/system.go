@@ -5,8 +5,6 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow/memory/mallocator"
 	"golang.org/x/sys/unix"
-
-	"github.com/paimon-go/paimon_go/gocore/fault"
 )
 
 const (
@@ -35,21 +33,24 @@ type slab struct {
 	next, buffers int
 }
 
-func (m *systemMemory) allocate(size int) []byte {
+func (m *systemMemory) allocate(size int) (_ []byte, err error) {
 	if size < leastMapped {
-		return malloc.Allocate(size)
+		return malloc.Allocate(size), nil
 	}
 	s := m.current
 	if s == nil || s.next+size > len(s.memory) {
-		s = m.newSlab(size)
+		s, err = m.newSlab(size)
+		if err != nil {
+			return nil, err
+		}
 	}
 	buffer := s.memory[s.next : s.next+size : s.next+size]
 	s.next, s.buffers, m.owners[&buffer[0]] = s.next+size, s.buffers+1, s
-	return buffer
+	return buffer, nil
 }
 
 // newSlab maps a slab for one very large buffer, or one that replaces the current slab.
-func (m *systemMemory) newSlab(size int) *slab {
+func (m *systemMemory) newSlab(size int) (*slab, error) {
 	shared, huge := size <= slabSize/4, m.mapped+size >= warmUp
 	if shared && huge {
 		size = slabSize
@@ -58,7 +59,7 @@ func (m *systemMemory) newSlab(size int) *slab {
 	}
 	memory, err := unix.Mmap(-1, 0, size, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANON)
 	if err != nil {
-		panic(fault.Storage.Errorf("cannot get %d bytes of memory: %w; stream the rows, or read fewer", size, err))
+		return nil, err
 	}
 	if huge {
 		preferHugePages(memory)
@@ -70,7 +71,7 @@ func (m *systemMemory) newSlab(size int) *slab {
 	if m.mapped += size; shared {
 		m.current = s
 	}
-	return s
+	return s, nil
 }
 
 func (m *systemMemory) free(buffer []byte) {

@@ -9,6 +9,7 @@ import (
 	"github.com/paimon-go/paimon_go/gocore/fault"
 	"github.com/paimon-go/paimon_go/gocore/internal/versions"
 	"github.com/paimon-go/paimon_go/gocore/parallel"
+	"github.com/paimon-go/paimon_go/gocore/storage"
 )
 
 // storeTries is how often a failing store is asked what became of a snapshot.
@@ -21,7 +22,8 @@ const storeTries = 3
 // long as N-1 is still stored. So the steps are:
 //
 //  1. Check that N-1 is stored. If not, the race is lost.
-//  2. Create N. After any error read it back: our bytes mean created, and only another writer's mean lost.
+//  2. Create N. After an error read it back: our bytes mean created, and only another writer's mean lost. Only the
+//     store's word that it wrote nothing makes the failure certain.
 //  3. Check again that N-1 is stored. If not, N counts only if it is the newest, or the next snapshot holds our files.
 //     Otherwise remove it, and say that the outcome is unknown.
 //  4. Write the hints. The commit stands even if that fails.
@@ -39,6 +41,9 @@ func (p filePublisher) publish(ctx context.Context) (won bool, err error) {
 	ctx, cancel := parallel.WithGrace(ctx)
 	defer cancel()
 	won, err = p.createAndConfirm(ctx)
+	if certain, ok := errors.AsType[certainFailure](err); ok {
+		return false, certain.error
+	}
 	if err != nil {
 		return false, fault.CommitStateUnknown.Errorf("snapshot %d of %s may or may not have been committed: %w; "+
 			"every file was kept, so look at the table before writing these rows again", p.Snapshot.ID, p.store, err)
@@ -46,12 +51,16 @@ func (p filePublisher) publish(ctx context.Context) (won bool, err error) {
 	return won, nil
 }
 
-// createAndConfirm is the part in which the file may exist, so that any error or panic leaves the outcome open.
+// certainFailure is a store's error after which the snapshot's file does not exist, and never will.
+type certainFailure struct{ error }
+
+// createAndConfirm is the part in which the file may exist, so that a panic, or any error but a certainFailure, leaves
+// the outcome open.
 func (p filePublisher) createAndConfirm(ctx context.Context) (won bool, err error) {
 	defer fault.Recover(&err)
 	created, err := p.create(ctx)
-	if err == nil && !created {
-		return false, nil
+	if _, certain := errors.AsType[certainFailure](err); certain || (err == nil && !created) {
+		return false, err
 	}
 	if created {
 		won, err = persist(ctx, p, func() (bool, error) { return p.isInHistory(ctx) })
@@ -91,6 +100,10 @@ func (p filePublisher) create(ctx context.Context) (created bool, err error) {
 		err = p.store.FS.PutIfAbsent(ctx, path, p.Snapshot.Raw)
 		if err == nil {
 			return true, nil
+		}
+		// A later try that stored nothing says nothing of the first, which may still arrive.
+		if try == 1 && errors.Is(err, storage.ErrNotWritten) {
+			return false, certainFailure{err}
 		}
 		// Even "it exists" may answer a repeat of a request that went through.
 		stored, readErr := persist(ctx, p, func() ([]byte, error) { return p.store.FS.ReadFile(ctx, path) })

@@ -10,7 +10,8 @@ import (
 	"github.com/paimon-go/paimon_go/gocore/spill"
 )
 
-// maxOpenRuns bounds the file descriptors of one merge.
+// maxOpenRuns bounds the open files of one merge, for the sake of what a store buffers for each. Descriptors are no
+// concern here: storage.Local keeps within the process's limit however many files are open.
 const maxOpenRuns = 128
 
 // queueBudget is the part of the memory budget for batches that wait. The rest is for open files.
@@ -40,11 +41,13 @@ func (r *splitReader) keepWithinBudget() (err error) {
 			held = max(held, r.heldBytes(file))
 		}
 		// Spilling needs one open file at a time too, so it saves nothing with one or two runs.
-		if left -= held; i < maxOpenRuns && (left >= 0 || i == 0 || len(cursors) == 2 || r.KeepsAll) {
+		left -= held
+		if i < maxOpenRuns && (left >= 0 || i == 0 || len(cursors) == 2 || r.KeepsAll) {
 			continue
 		}
 		if r.spill == nil {
-			if r.spill, err = spill.Create(); err != nil {
+			r.spill, err = spill.Create()
+			if err != nil {
 				return err
 			}
 		}
@@ -73,7 +76,8 @@ func (f *openFile) spillTo(ctx context.Context, disk *spill.File, r *Reading) er
 			if err == nil {
 				err = spilled[at].Write(values)
 			}
-			if values.Release(); err != nil {
+			values.Release()
+			if err != nil {
 				return err
 			}
 		}

@@ -3,12 +3,15 @@
 package spill
 
 import (
+	"context"
 	"os"
 	"sort"
 	"sync/atomic"
 
 	"github.com/paimon-go/paimon_go/gocore/column"
 	"github.com/paimon-go/paimon_go/gocore/fault"
+	"github.com/paimon-go/paimon_go/gocore/internal/descriptors"
+	"github.com/paimon-go/paimon_go/gocore/storage"
 )
 
 // File is a temporary file that has no name, so nothing is left of it however the process ends. It is safe
@@ -20,7 +23,13 @@ type File struct {
 
 // Create makes a File in the system's temporary directory.
 func Create() (*File, error) {
-	file, err := os.CreateTemp("", "paimon-spill-")
+	dir, err := storage.ExpandHome(os.TempDir())
+	if err != nil {
+		return nil, failure(err)
+	}
+	file, err := descriptors.Open(context.Background(), func() (*os.File, error) {
+		return os.CreateTemp(dir, "paimon-spill-")
+	})
 	if err != nil {
 		return nil, failure(err)
 	}

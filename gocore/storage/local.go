@@ -17,32 +17,38 @@ import (
 // Local is the machine's own file system.
 type Local struct{}
 
-func localError(action, path string, err error) error {
+// withoutPath returns the bare cause of an error of package os, for a message that names the path itself.
+func withoutPath(err error) error {
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-		err = pathErr.Err
+		return pathErr.Err
 	}
+	if linkErr, ok := errors.AsType[*os.LinkError](err); ok {
+		return linkErr.Err
+	}
+	return err
+}
+
+func localError(action, path string, err error) error {
 	switch {
-	case err == nil:
-		return nil
+	case err == nil, fault.KindOf(err) == fault.Cancelled:
+		return err
 	case errors.Is(err, fs.ErrNotExist), errors.Is(err, syscall.ENOTDIR):
 		return fault.Missing(fault.File, path, "cannot %s %s: it does not exist", action, path)
 	default:
-		return fault.Storage.Errorf("cannot %s %s: %w", action, path, err)
+		return fault.Storage.Errorf("cannot %s %s: %w", action, path, withoutPath(err))
 	}
 }
+
+// readFlags keep a named pipe from hanging a call. O_NONBLOCK means nothing to a file.
+const readFlags = unix.O_RDONLY | unix.O_NONBLOCK
 
 // Concurrency implements FS.
 func (Local) Concurrency() int { return parallel.CPUs() }
 
 // ReadFile implements FS.
 func (Local) ReadFile(ctx context.Context, path string) ([]byte, error) {
-	if err := ctx.Err(); err != nil {
-		return nil, err
-	}
 	// Metadata files are small and many, and an os.File costs more to set up than one of them to read.
-	fd, err := uninterrupted(func() (int, error) {
-		return unix.Open(path, unix.O_RDONLY|unix.O_NONBLOCK|unix.O_CLOEXEC, 0)
-	})
+	fd, err := openDescriptor(ctx, unix.AT_FDCWD, path, readFlags)
 	if err != nil {
 		return nil, localError("read", path, err)
 	}
@@ -76,41 +82,31 @@ func uninterrupted(call func() (int, error)) (int, error) {
 
 // Open implements FS.
 func (Local) Open(ctx context.Context, path string, _ int64) (File, error) {
-	if err := ctx.Err(); err != nil {
-		return nil, err
-	}
-	// O_NONBLOCK keeps a named pipe from hanging the call, and means nothing to a file.
-	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	handle, err := openHandle(ctx, path, readFlags, 0)
 	if err != nil {
 		return nil, localError("read", path, err)
 	}
-	info, err := file.Stat()
-	if err != nil {
-		_ = file.Close()
-		return nil, localError("read", path, err)
-	}
-	return &localFile{ctx: ctx, file: file, size: info.Size()}, nil
+	return localFile{handle}, nil
 }
 
-type localFile struct {
-	ctx  context.Context
-	file *os.File
-	size int64
-}
+type localFile struct{ *localHandle }
 
-func (f *localFile) Size() int64    { return f.size }
-func (f *localFile) ReadAhead() int { return 0 }
-func (f *localFile) Close() error   { return localError("close", f.file.Name(), f.file.Close()) }
+func (f localFile) Size() int64    { return f.info.Size() }
+func (f localFile) ReadAhead() int { return 0 }
+func (f localFile) Close() error   { return localError("close", f.path, f.close()) }
 
-func (f *localFile) ReadAt(buffer []byte, offset int64) (int, error) {
+func (f localFile) ReadAt(buffer []byte, offset int64) (n int, err error) {
 	if err := f.ctx.Err(); err != nil {
 		return 0, err
 	}
-	n, err := f.file.ReadAt(buffer, offset)
+	err = f.use(func(file *os.File) error {
+		n, err = file.ReadAt(buffer, offset)
+		return err
+	})
 	if errors.Is(err, io.EOF) {
 		return n, io.EOF
 	}
-	return n, localError("read", f.file.Name(), err)
+	return n, localError("read", f.path, err)
 }
 
 // Stat implements FS.
@@ -138,22 +134,24 @@ func describe(path string) (Entry, error) {
 
 // ListNames implements FS.
 func (Local) ListNames(ctx context.Context, dir string) ([]string, error) {
-	if err := ctx.Err(); err != nil {
+	names, err := readNames(ctx, dir)
+	switch {
+	case err == nil, fault.KindOf(err) == fault.Cancelled:
+		return names, err
+	case errors.Is(err, fs.ErrNotExist):
+		return nil, nil
+	default:
+		return nil, fault.Storage.Errorf("cannot list %s: %w", dir, withoutPath(err))
+	}
+}
+
+func readNames(ctx context.Context, dir string) ([]string, error) {
+	handle, _, err := openFile(ctx, dir, unix.O_RDONLY|unix.O_DIRECTORY)
+	if err != nil {
 		return nil, err
 	}
-	handle, err := os.OpenFile(dir, os.O_RDONLY|syscall.O_DIRECTORY, 0)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
-	}
-	var names []string
-	if err == nil {
-		names, err = handle.Readdirnames(0)
-		_ = handle.Close()
-	}
-	if err != nil {
-		return nil, fault.Storage.Errorf("cannot list %s: %w", dir, errors.Unwrap(err))
-	}
-	return names, nil
+	defer func() { _ = handle.Close() }()
+	return handle.Readdirnames(0)
 }
 
 // List implements FS.

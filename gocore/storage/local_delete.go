@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/paimon-go/paimon_go/gocore/fault"
+	"github.com/paimon-go/paimon_go/gocore/internal/descriptors"
 	"github.com/paimon-go/paimon_go/gocore/parallel"
 )
 
@@ -58,6 +59,9 @@ func (d *openDir) unlink(path string) error {
 	} else if !d.isOpen {
 		fd, err := unix.Open(dir, unix.O_RDONLY|unix.O_DIRECTORY|unix.O_CLOEXEC, 0)
 		d.fd, d.isOpen = fd, err == nil
+		if d.isOpen && !descriptors.MayKeep(fd) {
+			d.close()
+		}
 	}
 	_, err := uninterrupted(func() (int, error) {
 		if d.isOpen {

@@ -18,7 +18,7 @@ func (Local) Put(ctx context.Context, path string, data []byte) error {
 		return err
 	}
 	defer temporary.Abort()
-	if err := os.Rename(temporary.file.Name(), path); err != nil {
+	if err := os.Rename(temporary.path, path); err != nil {
 		return writeError(path, err)
 	}
 	dir, _ := Split(path)
@@ -33,7 +33,7 @@ func (Local) PutIfAbsent(ctx context.Context, path string, data []byte) error {
 		return NotWritten(err)
 	}
 	defer temporary.Abort()
-	switch err := nameIfFree(temporary.file.Name(), path); {
+	switch err := nameIfFree(temporary.path, path); {
 	case errors.Is(err, fs.ErrExist):
 		return fault.AlreadyExists.Errorf("%s already exists", path)
 	case errors.Is(err, errNoAtomicName):

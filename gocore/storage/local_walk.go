@@ -16,7 +16,7 @@ import (
 // Walk implements FS. It holds the names of one directory at each depth, and opens each relative to its parent, so a
 // directory that is swapped for a link meanwhile is not followed either.
 func (Local) Walk(ctx context.Context, dir string, skip func(string) bool, visit func(Object) error) error {
-	fd, err := openDirAt(unix.AT_FDCWD, dir, 0)
+	fd, err := openDirAt(ctx, unix.AT_FDCWD, dir, 0)
 	if errors.Is(err, unix.ENOTDIR) {
 		return fault.Missing(fault.File, dir, "cannot list %s: it is not a directory", dir)
 	}
@@ -93,7 +93,7 @@ func (w *localWalk) enter(ctx context.Context, parent int, folder, child string)
 	if w.skip(folder) {
 		return nil
 	}
-	switch fd, err := openDirAt(parent, child[:len(child)-1], unix.O_NOFOLLOW); {
+	switch fd, err := openDirAt(ctx, parent, child[:len(child)-1], unix.O_NOFOLLOW); {
 	case err == nil:
 		return w.walk(ctx, fd, folder)
 	case errors.Is(err, fs.ErrNotExist), errors.Is(err, unix.ENOTDIR), errors.Is(err, unix.ELOOP):
@@ -143,8 +143,6 @@ func (w *localWalk) statAll(ctx context.Context, fd int, folder string, names []
 	})
 }
 
-func openDirAt(parent int, name string, flags int) (fd int, err error) {
-	return uninterrupted(func() (int, error) {
-		return unix.Openat(parent, name, unix.O_RDONLY|unix.O_DIRECTORY|unix.O_CLOEXEC|flags, 0)
-	})
+func openDirAt(ctx context.Context, parent int, name string, flags int) (fd int, err error) {
+	return openDescriptor(ctx, parent, name, unix.O_RDONLY|unix.O_DIRECTORY|flags)
 }

@@ -3,6 +3,7 @@ package storage
 import (
 	"context"
 	"errors"
+	"io"
 	"io/fs"
 	"os"
 	"syscall"
@@ -11,13 +12,10 @@ import (
 )
 
 func writeError(path string, err error) error {
-	if err == nil {
-		return nil
+	if err == nil || fault.KindOf(err) == fault.Cancelled {
+		return err
 	}
-	if cause := errors.Unwrap(err); cause != nil {
-		err = cause
-	}
-	return fault.Storage.Errorf("cannot write %s: %w", path, err)
+	return fault.Storage.Errorf("cannot write %s: %w", path, withoutPath(err))
 }
 
 // MakeDir implements FS.
@@ -46,8 +44,9 @@ func makeDirDurably(dir string) error {
 	return syncDir(parent)
 }
 
+// syncDir cannot be cancelled, since the change that it makes durable has been made.
 func syncDir(dir string) error {
-	handle, err := os.Open(dir)
+	handle, _, err := openFile(context.Background(), dir, os.O_RDONLY)
 	if err != nil {
 		return err
 	}
@@ -69,16 +68,13 @@ func (Local) Create(ctx context.Context, path string) (Writer, error) {
 }
 
 func createLocal(ctx context.Context, path string) (*localWriter, error) {
-	if err := ctx.Err(); err != nil {
-		return nil, err
-	}
 	// Maintenance may remove an empty directory between our making it and using it.
 	const attempts = 5
 	dir, _ := Split(path)
 	for attempt := 1; ; attempt++ {
-		file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+		handle, err := openHandle(ctx, path, os.O_WRONLY, os.O_CREATE|os.O_EXCL)
 		if err == nil {
-			return &localWriter{ctx: ctx, file: file}, nil
+			return &localWriter{localHandle: handle}, nil
 		}
 		if errors.Is(err, fs.ErrNotExist) && attempt < attempts {
 			err = makeDirDurably(dir)
@@ -91,38 +87,47 @@ func createLocal(ctx context.Context, path string) (*localWriter, error) {
 }
 
 type localWriter struct {
-	ctx  context.Context
-	file *os.File
-	kept bool
+	*localHandle
+	size    int64
+	durable bool
 }
 
-func (w *localWriter) Write(data []byte) (int, error) {
+func (w *localWriter) Write(data []byte) (n int, err error) {
 	if err := w.ctx.Err(); err != nil {
 		return 0, err
 	}
-	n, err := w.file.Write(data)
-	return n, writeError(w.file.Name(), err)
+	err = w.use(func(file *os.File) error {
+		if file != w.kept {
+			if _, err := file.Seek(w.size, io.SeekStart); err != nil {
+				return err
+			}
+		}
+		n, err = file.Write(data)
+		return err
+	})
+	w.size += int64(n)
+	return n, writeError(w.path, err)
 }
 
 func (w *localWriter) Close() error {
 	err := w.flush()
-	if dir, _ := Split(w.file.Name()); err == nil {
+	if dir, _ := Split(w.path); err == nil {
 		err = syncDir(dir)
 	}
-	w.kept = w.kept || err == nil
-	return writeError(w.file.Name(), err)
+	w.durable = w.durable || err == nil
+	return writeError(w.path, err)
 }
 
 func (w *localWriter) flush() error {
-	if err := w.file.Sync(); err != nil {
+	if err := w.use((*os.File).Sync); err != nil {
 		return err
 	}
-	return w.file.Close()
+	return w.close()
 }
 
 func (w *localWriter) Abort() {
-	if !w.kept {
-		_ = w.file.Close()
-		_ = os.Remove(w.file.Name())
+	if !w.durable {
+		_ = w.close()
+		_ = os.Remove(w.path)
 	}
 }

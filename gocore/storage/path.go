@@ -17,13 +17,18 @@ var schemePrefix = regexp.MustCompile(`^([A-Za-z][A-Za-z0-9+.-]*):/`)
 
 // Normalize returns the one spelling of a location, so that equal files have equal paths: an absolute
 // path for a local file, and scheme://bucket/key otherwise. As in Java, nothing is percent-decoded.
+// A path may start with ~: see ExpandHome.
 func Normalize(location string) (string, error) {
 	if location == "" || strings.ContainsRune(location, 0) {
 		return "", fault.InvalidArgument.Errorf("%q is not a location; give a path or a URL", location)
 	}
 	match := schemePrefix.FindStringSubmatch(location)
 	if match == nil {
-		absolute, err := filepath.Abs(location)
+		expanded, err := ExpandHome(location)
+		if err != nil {
+			return "", err
+		}
+		absolute, err := filepath.Abs(expanded)
 		return absolute, localError("resolve", location, err)
 	}
 	scheme, rest, host := strings.ToLower(match[1]), location[len(match[1])+1:], ""

@@ -23,6 +23,7 @@ import (
 	smithyhttp "github.com/aws/smithy-go/transport/http"
 
 	"github.com/paimon-go/paimon_go/gocore/fault"
+	"github.com/paimon-go/paimon_go/gocore/internal/descriptors"
 )
 
 var regionInEndpoint = regexp.MustCompile(`s3[.-](?:dualstack\.)?([a-z]{2}(?:-[a-z]+)+-\d)\.`)
@@ -92,7 +93,9 @@ func (s s3Settings) configure(o *s3.Options) {
 }
 
 func (s s3Settings) configureTransport(t *http.Transport) {
-	t.MaxConnsPerHost, t.MaxIdleConnsPerHost, t.MaxIdleConns = s.connections, s.connections, 0
+	// Each connection takes one of the process's open files.
+	connections := max(1, min(s.connections, descriptors.Limit()/4))
+	t.MaxConnsPerHost, t.MaxIdleConnsPerHost, t.MaxIdleConns = connections, connections, 0
 	t.DialContext = func(ctx context.Context, network, address string) (net.Conn, error) {
 		conn, err := (&net.Dialer{Timeout: s.connectTimeout}).DialContext(ctx, network, address)
 		if err != nil {

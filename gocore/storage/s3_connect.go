@@ -142,8 +142,13 @@ func awsEnvironment() string {
 // awsFiles returns the SDK's files of credentials and of configuration. Its own defaults go by the HOME of the moment
 // at which the library was loaded.
 func awsFiles() [2]string {
+	named := func(variable, fallback string) string {
+		given := os.Getenv(variable)
+		expanded, _ := ExpandHome(given) // One that cannot be expanded stands as it is.
+		return cmp.Or(expanded, given, fallback)
+	}
 	return [2]string{
-		cmp.Or(os.Getenv("AWS_SHARED_CREDENTIALS_FILE"), config.DefaultSharedCredentialsFilename()),
-		cmp.Or(os.Getenv("AWS_CONFIG_FILE"), config.DefaultSharedConfigFilename()),
+		named("AWS_SHARED_CREDENTIALS_FILE", config.DefaultSharedCredentialsFilename()),
+		named("AWS_CONFIG_FILE", config.DefaultSharedConfigFilename()),
 	}
 }

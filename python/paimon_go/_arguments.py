@@ -7,6 +7,7 @@ import importlib
 import numbers
 import os
 from collections.abc import Iterable, Mapping
+from pathlib import Path
 from typing import Any, TypeAlias
 
 from ._errors import InvalidArgument, Unsupported
@@ -42,6 +43,11 @@ def location(name: str, value: object) -> str:
     if not isinstance(value, (str, os.PathLike)):
         raise wrong_type(name, "a path or a URL", value)
     return os.fsdecode(value)
+
+
+def local_path(text: str) -> Path:
+    """Return the path of a file that Python itself opens. As in a location, ``~`` is the home directory."""
+    return Path(os.path.expanduser(text))
 
 
 def options(value: object, name: str = "options") -> dict[str, str]:

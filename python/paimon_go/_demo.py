@@ -28,11 +28,12 @@ def demo_table(warehouse: Location | None = None) -> Table:
     root = _temporary_directory() if warehouse is None else _arguments.location("warehouse", warehouse)
     if "://" in root:
         raise InvalidArgument("the demo table can be put only in a local directory; give a path, not a URL")
-    location = Path(root, "shop.db", "orders")
+    folder = _arguments.local_path(root)
+    location = folder / "shop.db" / "orders"
     if location.exists():
         raise AlreadyExists(f"{location} already exists; open it with Table(), or choose another directory")
     try:
-        shutil.unpack_archive(Path(__file__).with_name("demo.zip"), root)
+        shutil.unpack_archive(Path(__file__).with_name("demo.zip"), folder)
     except OSError as error:
         raise StorageError(f"cannot put the demo table in {root}: {error}") from None
     return Table(location)

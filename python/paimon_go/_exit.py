@@ -9,6 +9,8 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
+from ._errors import StorageError, warn
+
 
 def arrange(call: Callable[[str], object]) -> None:
     """Register the flush for the library that this process has just loaded. `call` runs an operation in it."""
@@ -16,8 +18,12 @@ def arrange(call: Callable[[str], object]) -> None:
 
     def flush() -> None:
         # A forked child inherits this function, but neither the events nor a library that works.
-        if os.getpid() == pid:
+        if os.getpid() != pid:
+            return
+        try:
             call("process.flush_activity")
+        except StorageError as error:
+            warn(f"if activity was recorded, the last of it is lost: {error}")
 
     atexit.register(flush)
     if _is_worker():

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ctypes
+import functools
 import os
 import sys
 import threading
@@ -38,6 +39,10 @@ class Library:
         self.cancel = declare(None, _HANDLE)(("paimon_cancel", loaded))
         self.export = declare(ctypes.c_int, _HANDLE, _POINTER)(("paimon_export", loaded))
         self.release = declare(None, _HANDLE)(("paimon_release", loaded))
+        # This one keeps the GIL, and needs nothing of Go's.
+        shield = ctypes.PYFUNCTYPE(ctypes.py_object, _POINTER, ctypes.py_object)(("paimon_shield", loaded))
+        self.shielded = functools.partial(shield, ctypes.cast(ctypes.pythonapi.PyObject_CallNoArgs, _POINTER))
+        """Calls a function for native code that would abort if Python's exit ended the thread meanwhile."""
 
 
 _current: Library | None = None

@@ -7,6 +7,7 @@ import contextlib
 import copy
 import ctypes
 import functools
+import itertools
 import json
 import operator
 import os
@@ -294,6 +295,18 @@ class _Sticky:
             raise
 
 
+class _Shielded:
+    """Has all the Python code of an iterator run under the library's shield: each step, and what its end sets off."""
+
+    __slots__ = ("__call__", "__del__")
+
+    def __init__(self, batches: Iterator[pa.RecordBatch]) -> None:
+        shielded, held = _library.current().shielded, [batches]
+        self.__call__ = functools.partial(shielded, lambda: next(held[0]))
+        self.__del__ = functools.partial(shielded, held.clear)
+
+
 def to_reader(schema: pa.Schema, batches: Iterator[pa.RecordBatch]) -> pa.RecordBatchReader:
-    """Return a reader of batches that, once it has failed, never looks finished."""
-    return pa.RecordBatchReader.from_batches(schema, _Sticky(batches))
+    """Return a reader of batches that, once it has failed, never looks finished. A daemon thread may use it."""
+    steps = itertools.starmap(_Shielded(_Sticky(batches)), itertools.repeat(()))
+    return pa.RecordBatchReader.from_batches(schema, steps)

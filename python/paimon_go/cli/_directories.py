@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pyarrow as pa
 
+from .._arguments import local_path
 from .._cells import counted
 from .._directory import Directory
 from .._errors import InvalidArgument
@@ -44,7 +45,7 @@ def add_commands(commands: Commands) -> None:
 
     parser = add("refresh", refresh)
     parser.add_argument("--max-objects", type=int, metavar="N", help="fail, and change nothing, if there are more")
-    parser.add_argument("--listing", type=Path, metavar="FILE", help="a Parquet file to use as the listing")
+    parser.add_argument("--listing", type=local_path, metavar="FILE", help="a Parquet file to use as the listing")
 
     add_dry_run(add("drop", drop))
 

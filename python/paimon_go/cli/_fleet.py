@@ -9,10 +9,10 @@ import threading
 from collections.abc import Callable, Generator
 from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
 from .. import _native, _progress
+from .._arguments import local_path
 from .._catalog import Catalog
 from .._errors import InvalidArgument, NotFound, PaimonError
 from .._table import Table
@@ -117,7 +117,9 @@ def _find_tables(arguments: Arguments) -> list[_Run]:
     locations = list(arguments.locations)
     if arguments.tables_from is not None:
         listing = (
-            sys.stdin.read() if arguments.tables_from == "-" else Path(arguments.tables_from).read_text("utf-8-sig")
+            sys.stdin.read()
+            if arguments.tables_from == "-"
+            else local_path(arguments.tables_from).read_text("utf-8-sig")
         )
         locations += [line for line in map(str.strip, listing.splitlines()) if line and not line.startswith("#")]
     elif not locations:

@@ -15,6 +15,7 @@ from typing import BinaryIO
 import pyarrow as pa
 
 from .. import _cells, _progress
+from .._arguments import local_path
 from .._errors import InvalidArgument
 from ._common import Arguments
 from ._formats import FORMATS, Format
@@ -45,7 +46,9 @@ def report(arguments: Arguments, facts: object, lines: Iterable[str]) -> None:
 def add_row_output(parser: argparse.ArgumentParser) -> None:
     """Let a command's rows go out in any format, for `write_rows`."""
     parser.add_argument("--format", choices=FORMATS, help="the default is what --output ends with, or else table")
-    parser.add_argument("--output", type=Path, metavar="FILE", help="write to this file, which appears only when whole")
+    parser.add_argument(
+        "--output", type=local_path, metavar="FILE", help="write to this file, which appears only when whole"
+    )
     parser.add_argument(
         "--raw-csv", action="store_true", help="leave text that a spreadsheet would take for a formula as it is"
     )
