@@ -62,6 +62,5 @@ func (c *call) scan(s *table.Scan, err error) (any, error) {
 	state, err := s.State()
 	return map[string]any{
 		"handle": c.keep(s), "state": string(state), "snapshot_id": s.SnapshotID(), "between": s.Between(),
-		"origin": s.Origin(),
 	}, err
 }

@@ -1,25 +1,92 @@
 package main
 
 import (
+	"cmp"
+
 	"github.com/paimon-go/paimon_go/gocore/table"
 	"github.com/paimon-go/paimon_go/gocore/write"
 )
 
+// writeArguments are those of a write, staged or not.
+type writeArguments struct {
+	write.Request
+	// Scan is the one, if any, that gives the rows.
+	Scan handle `json:"scan"`
+	// Position is as in table.StageOptions.
+	Position int `json:"position"`
+}
+
+func (a writeArguments) origin() (table.Origin, error) {
+	if a.Scan == 0 {
+		return table.Origin{}, nil
+	}
+	s, err := lookUp[*table.Scan](a.Scan)
+	if err != nil {
+		return table.Origin{}, err
+	}
+	return s.Origin(), nil
+}
+
+// stagedArguments has the state of some staged writes, as table.stage returns it.
+type stagedArguments struct {
+	States []string `json:"states"`
+}
+
+func (a stagedArguments) decode() ([]*write.Staged, error) {
+	staged := make([]*write.Staged, len(a.States))
+	for i, state := range a.States {
+		staged[i] = &write.Staged{}
+		if err := staged[i].UnmarshalJSON([]byte(state)); err != nil {
+			return nil, err
+		}
+	}
+	return staged, nil
+}
+
+func visibleAt(result *write.Result, err error) (any, error) {
+	if err != nil {
+		return nil, err
+	}
+	return result.VisibleAt, nil
+}
+
 func init() {
-	changes("table.write", func(c *call, t *table.Table, arguments struct {
-		write.Request
-		// Origin is that of the scan, if any, that gives the rows.
-		Origin table.Origin `json:"origin"`
-	}) (any, error) {
-		rows, err := c.rows()
+	reads("scan.complete", func(c *call, s *table.Scan, _ none) (any, error) { return c.scan(s.Complete(), nil) })
+	changes("table.write", func(c *call, t *table.Table, arguments writeArguments) (any, error) {
+		rows, rowsErr := c.rows()
+		origin, originErr := arguments.origin()
+		if err := cmp.Or(rowsErr, originErr); err != nil {
+			return nil, err
+		}
+		return visibleAt(t.WriteFrom(c.ctx, origin, rows, arguments.Request))
+	})
+	changes("table.stage", func(c *call, t *table.Table, arguments writeArguments) (any, error) {
+		rows, rowsErr := c.rows()
+		origin, originErr := arguments.origin()
+		if err := cmp.Or(rowsErr, originErr); err != nil {
+			return nil, err
+		}
+		options := table.StageOptions{Origin: origin, Position: arguments.Position}
+		staged, err := t.Stage(c.ctx, rows, arguments.Request, options)
 		if err != nil {
 			return nil, err
 		}
-		result, err := t.WriteFrom(c.ctx, arguments.Origin, rows, arguments.Request)
+		state, err := staged.MarshalJSON()
+		return map[string]any{"files": staged.Files(), "rows": staged.Rows(), "state": string(state)}, err
+	})
+	changes("table.publish", func(c *call, t *table.Table, arguments stagedArguments) (any, error) {
+		staged, err := arguments.decode()
 		if err != nil {
 			return nil, err
 		}
-		return result.SnapshotID, nil
+		return visibleAt(t.Publish(c.ctx, staged...))
+	})
+	changes("table.abandon", func(c *call, t *table.Table, arguments stagedArguments) (any, error) {
+		staged, err := arguments.decode()
+		if err != nil {
+			return nil, err
+		}
+		return t.Abandon(c.ctx, staged...)
 	})
 	changes("table.compact", func(c *call, t *table.Table, _ none) (any, error) {
 		result, err := t.Compact(c.ctx)

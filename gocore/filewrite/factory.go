@@ -102,6 +102,9 @@ func (f *Factory) Remove(ctx context.Context, names ...string) {
 		}
 	}
 	f.mu.Unlock()
+	if len(paths) == 0 {
+		return
+	}
 	ctx, cancel := parallel.WithGrace(ctx)
 	defer cancel()
 	_, _ = f.store.FS.Delete(ctx, paths...)

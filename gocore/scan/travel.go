@@ -70,10 +70,8 @@ func SpellKept(ids []int64) string {
 	return fmt.Sprintf("the earliest snapshot left is %d and the latest is %d", ids[0], ids[len(ids)-1])
 }
 
-// LastAtOrBefore returns the last of some ascending snapshots that was committed by a time, or nil.
-func LastAtOrBefore(
-	ctx context.Context, ids []int64, millis int64, load func(context.Context, int64) (*spec.Snapshot, error),
-) (found *spec.Snapshot, err error) {
+// searchByHalves is LastAtOrBefore for snapshots whose times ascend too.
+func searchByHalves(ctx context.Context, ids []int64, millis int64, load loader) (found *spec.Snapshot, err error) {
 	for len(ids) > 0 {
 		middle := len(ids) / 2
 		snapshot, err := load(ctx, ids[middle])

@@ -7,7 +7,6 @@ import (
 	"github.com/paimon-go/paimon_go/gocore/audit"
 	"github.com/paimon-go/paimon_go/gocore/fault"
 	"github.com/paimon-go/paimon_go/gocore/internal/option"
-	"github.com/paimon-go/paimon_go/gocore/merge"
 	"github.com/paimon-go/paimon_go/gocore/spec"
 	"github.com/paimon-go/paimon_go/gocore/write"
 )
@@ -23,11 +22,14 @@ type Origin struct {
 	Diff             bool  `json:"diff,omitempty"`
 	// ObstacleToDiffs is the option, if any, under which a diff of the range would not give whole rows.
 	ObstacleToDiffs string `json:"obstacle_to_diffs,omitempty"`
+
+	// scan is asked, at the time of the write, whether it leaves rows out. It is lost in JSON.
+	scan *Scan
 }
 
 // Origin describes the scan for Table.WriteFrom.
 func (s *Scan) Origin() Origin {
-	origin := Origin{Location: s.table.store.Root, Branch: s.table.store.Branch}
+	origin := Origin{Location: s.table.store.Root, Branch: s.table.store.Branch, scan: s}
 	if s.pin.Latest {
 		origin.Latest = new(s.SnapshotID())
 	}
@@ -40,16 +42,30 @@ func (s *Scan) Origin() Origin {
 	return origin
 }
 
-// guard refuses changes that would make a wrong copy, and keeps a table's own rows from replacing newer ones.
+const startAgain = "start the copy again, by overwriting all of it with a scan of the source at the range's end"
+
+// guard refuses rows that would make a wrong copy, and keeps a table's own rows from replacing or deleting newer ones.
 func (t *Table) guard(ctx context.Context, origin Origin, request *write.Request) error {
 	own := origin.Location == t.store.Root && origin.Branch == t.store.Branch
-	if request.Operation == write.Overwrite && own {
+	if own && (request.Operation == write.Overwrite || request.Operation == write.Delete) {
 		request.ReadAt = origin.Latest
 	}
-	if request.Operation != write.Changes || (!origin.Diff && origin.SkippedOverwrite == 0) {
+	if request.Operation == write.Changes {
+		if err := t.checkChanges(ctx, origin); err != nil {
+			return err
+		}
+	}
+	if origin.scan == nil {
 		return nil
 	}
-	const startAgain = `start the copy again with copy.overwrite(source.scan(snapshot=<the range's end>), "all")`
+	return origin.scan.checkComplete(ctx, request.Operation, own)
+}
+
+// checkChanges refuses a range that skips an overwrite, and a diff that would be merged.
+func (t *Table) checkChanges(ctx context.Context, origin Origin) error {
+	if !origin.Diff && origin.SkippedOverwrite == 0 {
+		return nil
+	}
 	const skipped = "the range has no rows for the overwrite in snapshot %d, so the copy would differ from its source; %s"
 	schema, err := t.Schema(ctx)
 	if err != nil {
@@ -63,7 +79,7 @@ func (t *Table) guard(ctx context.Context, origin Origin, request *write.Request
 		return fault.InvalidArgument.Errorf("a diff makes a copy only where each change replaces a whole row, "+
 			"which %s rules out; %s", obstacle, startAgain)
 	case schema.HasPrimaryKey() && obstacle == "":
-		return fault.InvalidArgument.Errorf(skipped, origin.SkippedOverwrite, `read it with mode="diff"`)
+		return fault.InvalidArgument.Errorf(skipped, origin.SkippedOverwrite, `read it in the mode "diff"`)
 	default:
 		return fault.InvalidArgument.Errorf(skipped, origin.SkippedOverwrite, startAgain)
 	}
@@ -71,17 +87,14 @@ func (t *Table) guard(ctx context.Context, origin Origin, request *write.Request
 
 // obstacleToDiffs names the option, if any, under which a key's newest change does not simply replace its row.
 func obstacleToDiffs(schema *spec.Schema, options spec.Options) string {
-	if !schema.HasPrimaryKey() {
+	switch engine := option.MergeEngine.In(options); {
+	case !schema.HasPrimaryKey():
 		return ""
-	}
-	switch engine, err := merge.NewEngine(schema, options); {
-	case err != nil:
-		return "its merge options"
-	case engine.Name() != merge.Deduplicate:
-		return option.MergeEngine.Key + "=" + engine.Name()
+	case engine != option.Deduplicate:
+		return option.MergeEngine.Key + "=" + engine
 	case len(option.SequenceField.In(options)) > 0:
 		return option.SequenceField.Key
-	case engine.IgnoresDeletes():
+	case option.IgnoreDelete.In(options):
 		return option.IgnoreDelete.Key
 	default:
 		return ""

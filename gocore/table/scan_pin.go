@@ -46,7 +46,9 @@ type pin struct {
 	CommitInfo bool           `json:",omitempty"`
 	// Latest says that no selector chose the snapshot.
 	Latest bool `json:",omitempty"`
-	Steps  []step
+	// Complete has the table's rows read from every level.
+	Complete bool `json:",omitempty"`
+	Steps    []step
 	// Splits, unless nil, are read in place of a plan.
 	Splits []*scan.Split
 }
@@ -141,6 +143,9 @@ func (s *Scan) pinHistory(ctx context.Context, request scan.Request) error {
 		if err == nil && request.CommitInfo && s.pin.Range.Mode.ComparesEnds() {
 			err = fault.InvalidArgument.Errorf(`commit_info cannot go with a diff or a net change, whose rows belong to ` +
 				`no one commit; use mode="exact" or mode="delta"`)
+		}
+		if err == nil {
+			err = s.warnOfChangelogLag(ctx)
 		}
 		return err
 	case request.CommitInfo:

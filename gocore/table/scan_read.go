@@ -48,7 +48,7 @@ func (s *Scan) plan(ctx context.Context) (splits []*scan.Split, report *scan.Rep
 	case s.pin.Range != nil:
 		splits, err = s.pin.Range.Plan(ctx, s.source, first.filter, report)
 	default:
-		splits, err = s.source.Planner(first.filter, report).Snapshot(ctx, s.pin.Snapshot, rowViews[s.pin.View].levels)
+		splits, err = s.source.Planner(first.filter, report).Snapshot(ctx, s.pin.Snapshot, s.levels())
 	}
 	report.CountPlan(splits)
 	report.PlanningTime = time.Since(started)

@@ -21,14 +21,28 @@ func (t *Table) Write(ctx context.Context, rows array.RecordReader, request writ
 	return t.WriteFrom(ctx, Origin{}, rows, request)
 }
 
-// WriteFrom is Write for the rows of a scan. An overwrite with the table's own latest rows is a fault.CommitConflict
-// if what it replaces has changed since.
-// Changes are refused if they skip an overwrite, or are a diff that would be merged.
+// WriteScan is Write for all the rows of a scan, of this table or another, made Complete. It checks what WriteFrom does.
+func (t *Table) WriteScan(ctx context.Context, from *Scan, request write.Request) (*write.Result, error) {
+	from = from.Complete()
+	rows, err := from.Records(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Release()
+	return t.WriteFrom(ctx, from.Origin(), rows, request)
+}
+
+// WriteFrom is Write for rows that come from a scan.
+//
+// With the table's own latest rows, an overwrite is a fault.CommitConflict if what it replaces has changed since, and a
+// delete if the row of one of its keys has. A scan that leaves out committed rows or deletes is refused: see
+// Scan.Complete. So are changes that skip an overwrite, or are a diff that would be merged.
 func (t *Table) WriteFrom(
 	ctx context.Context, origin Origin, rows array.RecordReader, request write.Request,
 ) (result *write.Result, err error) {
 	started := time.Now()
-	if err = t.guard(ctx, origin, &request); err == nil {
+	err = t.guard(ctx, origin, &request)
+	if err == nil {
 		result, err = write.Write(ctx, t.store, rows, request)
 	}
 	t.recordWrite(ctx, rows.Schema(), request, started, result, err)

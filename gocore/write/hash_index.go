@@ -102,7 +102,7 @@ func (x *hashIndex) bucket(number int) *indexedBucket {
 
 // search adds to bucketOf whichever of some hashes are stored. Looking through the files for a few of them costs a
 // small part of putting every stored one in the table, so that waits until the write has proved large.
-func (x *hashIndex) search(hashes []int32) {
+func (x *hashIndex) search(ctx context.Context, hashes []int32) error {
 	const mostSearches, mostHashes = 8, 1 << 13
 	x.searches++
 	x.whole = len(x.loaded) == 0 || x.searches > mostSearches || len(hashes) > mostHashes
@@ -116,8 +116,11 @@ func (x *hashIndex) search(hashes []int32) {
 		wanted[uint16(hash)] = true
 	}
 	for number, b := range x.buckets {
-		for some := range slices.Chunk(b.stored, warmHashes*hashSize) {
-			found := make([]int32, 0, warmHashes)
+		for some := range slices.Chunk(b.stored, prefetchHashes*hashSize) {
+			if err := ctx.Err(); err != nil {
+				return err
+			}
+			found := make([]int32, 0, prefetchHashes)
 			for hash := range hashesIn(some) {
 				if x.whole || wanted[uint16(hash)] {
 					found = append(found, hash)
@@ -126,17 +129,20 @@ func (x *hashIndex) search(hashes []int32) {
 			x.bucketOf.putAll(found, int32(number))
 		}
 	}
+	return nil
 }
 
 // assign replaces each hash by its bucket. A new key goes to the first bucket that is not full, or once there may be
 // no more buckets, to any.
-func (x *hashIndex) assign(hashes []int32) error {
+func (x *hashIndex) assign(ctx context.Context, hashes []int32) error {
 	if !x.whole {
-		x.search(hashes)
+		if err := x.search(ctx, hashes); err != nil {
+			return err
+		}
 	}
 	for i, hash := range hashes {
-		if i%warmHashes == 0 {
-			x.bucketOf.warm(hashes[i:min(i+warmHashes, len(hashes))])
+		if i%prefetchHashes == 0 {
+			x.bucketOf.prefetch(hashes[i:min(i+prefetchHashes, len(hashes))])
 		}
 		number, known := x.bucketOf.get(hash)
 		if !known {
@@ -151,13 +157,18 @@ func (x *hashIndex) assign(hashes []int32) error {
 				return fault.InvalidArgument.Errorf(
 					"a partition would need more than %d buckets; raise dynamic-bucket.target-row-num", mostDynamicBuckets)
 			}
-			b := &x.buckets[number]
-			b.added = binary.BigEndian.AppendUint32(b.added, uint32(hash))
-			x.bucketOf.put(hash, number)
+			x.add(hash, number)
 		}
 		hashes[i] = number
 	}
 	return nil
+}
+
+// add records a new key, for whose hash bucketOf must have room.
+func (x *hashIndex) add(hash, number int32) {
+	b := x.bucket(int(number))
+	b.added = binary.BigEndian.AppendUint32(b.added, uint32(hash))
+	x.bucketOf.put(hash, number)
 }
 
 // indexChanges writes the index files of the buckets that got new keys, and returns the entries that put them in

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/binary"
 	"errors"
+	"iter"
 	"slices"
 
 	"github.com/paimon-go/paimon_go/gocore/commit"
@@ -45,17 +46,20 @@ func (x *hashIndex) isCurrent(existing *commit.Partition) bool {
 // rebase puts our new hashes on top of a later index of the partition, and returns the names of our index files that
 // are now out of date. It reports false, and changes nothing, if a key of ours may belong in another bucket there.
 func (x *hashIndex) rebase(later *hashIndex) (outdated []string, ok bool) {
-	shared := map[int32]bool{}
+	var shared hashTable
 	for number := range max(len(x.buckets), len(later.buckets)) {
 		gained, lostNone := gainedHashes(x.bucket(number).stored, later.bucket(number).stored)
 		if !lostNone {
 			return nil, false
 		}
 		for hash := range hashesIn(gained) {
-			if ours, known := x.bucketOf.get(hash); known && int(ours) != number {
+			ours, known := x.bucketOf.get(hash)
+			if known && int(ours) != number {
 				return nil, false
-			} else if known {
-				shared[hash] = true
+			}
+			if known {
+				shared.reserve(1)
+				shared.put(hash, ours)
 			}
 		}
 	}
@@ -67,7 +71,7 @@ func (x *hashIndex) rebase(later *hashIndex) (outdated []string, ok bool) {
 		if b.file != nil {
 			outdated = append(outdated, b.file.Name)
 		}
-		*b = indexedBucket{stored: stored, added: without(b.added, shared)}
+		*b = indexedBucket{stored: stored, added: without(b.added, &shared)}
 	}
 	x.loaded = later.loaded
 	return outdated, true
@@ -80,25 +84,44 @@ func gainedHashes(earlier, later []byte) (gained []byte, lostNone bool) {
 	if lostNone {
 		return gained, true
 	}
-	had := make(map[int32]bool, len(earlier)/hashSize)
-	for hash := range hashesIn(earlier) {
-		had[hash] = true
-	}
-	gained = without(later, had)
-	for hash := range hashesIn(later) {
-		delete(had, hash)
-	}
-	return gained, len(had) == 0
+	had := hashSetOf(earlier)
+	kept := hashSetOf(later)
+	return without(later, had), len(without(earlier, kept)) == 0
 }
 
-func without(file []byte, unwanted map[int32]bool) (kept []byte) {
-	if len(unwanted) == 0 {
+// hashSetOf returns a table of an index file's hashes.
+func hashSetOf(file []byte) *hashTable {
+	set := &hashTable{}
+	set.reserve(len(file) / hashSize)
+	for hashes := range chunksOf(file) {
+		set.putAll(hashes, 0)
+	}
+	return set
+}
+
+func without(file []byte, unwanted *hashTable) (kept []byte) {
+	if unwanted.used == 0 {
 		return file
 	}
-	for hash := range hashesIn(file) {
-		if !unwanted[hash] {
-			kept = binary.BigEndian.AppendUint32(kept, uint32(hash))
+	for hashes := range chunksOf(file) {
+		unwanted.prefetch(hashes)
+		for _, hash := range hashes {
+			if _, isUnwanted := unwanted.get(hash); !isUnwanted {
+				kept = binary.BigEndian.AppendUint32(kept, uint32(hash))
+			}
 		}
 	}
 	return kept
+}
+
+// chunksOf yields an index file's hashes, as many at a time as are worth prefetching. Each slice lasts until the next.
+func chunksOf(file []byte) iter.Seq[[]int32] {
+	return func(yield func([]int32) bool) {
+		hashes := make([]int32, 0, prefetchHashes)
+		for chunk := range slices.Chunk(file, prefetchHashes*hashSize) {
+			if !yield(slices.AppendSeq(hashes, hashesIn(chunk))) {
+				return
+			}
+		}
+	}
 }

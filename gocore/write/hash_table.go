@@ -3,17 +3,17 @@ package write
 import "math/bits"
 
 // hashTable gives the buckets of key hashes. With millions of them every look-up misses the cache, and a Go map waits
-// for each miss in turn, which took most of a large write. Here warm has many under way at once.
+// for each miss in turn, which took most of a large write. Here prefetch has many under way at once.
 type hashTable struct {
 	// slots are open-addressed. Each is empty, or a hash above its bucket plus one.
 	slots []uint64
 	used  int
-	// warmth only keeps the reads of warm from being optimized away.
-	warmth uint64
+	// prefetched only keeps the reads of prefetch from being optimized away.
+	prefetched uint64
 }
 
-// warmHashes is how many hashes are worth warming at once.
-const warmHashes = 256
+// prefetchHashes is how many hashes are worth prefetching at once.
+const prefetchHashes = 256
 
 // home keeps the order of the scrambled hashes at every size, so growing goes through both tables from end to end.
 func (t *hashTable) home(hash int32) int {
@@ -47,14 +47,14 @@ func (t *hashTable) reserve(n int) {
 	}
 }
 
-// warm makes room for some hashes, and brings their slots into the cache.
-func (t *hashTable) warm(hashes []int32) {
+// prefetch makes room for some hashes, and brings their slots into the cache.
+func (t *hashTable) prefetch(hashes []int32) {
 	t.reserve(len(hashes))
 	var sum uint64
 	for _, hash := range hashes {
 		sum += t.slots[t.home(hash)]
 	}
-	t.warmth = sum
+	t.prefetched = sum
 }
 
 func (t *hashTable) get(hash int32) (bucket int32, known bool) {
@@ -75,7 +75,7 @@ func (t *hashTable) put(hash, bucket int32) {
 }
 
 func (t *hashTable) putAll(hashes []int32, bucket int32) {
-	t.warm(hashes)
+	t.prefetch(hashes)
 	for _, hash := range hashes {
 		t.put(hash, bucket)
 	}

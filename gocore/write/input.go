@@ -11,6 +11,7 @@ import (
 	"github.com/paimon-go/paimon_go/gocore/column"
 	"github.com/paimon-go/paimon_go/gocore/fault"
 	"github.com/paimon-go/paimon_go/gocore/ingest"
+	"github.com/paimon-go/paimon_go/gocore/internal/option"
 	"github.com/paimon-go/paimon_go/gocore/merge"
 	"github.com/paimon-go/paimon_go/gocore/scan"
 	"github.com/paimon-go/paimon_go/gocore/spec"
@@ -27,6 +28,10 @@ type input struct {
 	// drops has the kinds that the table ignores.
 	drops  [types.Delete + 1]bool
 	warned bool
+	// nullableKeys says that a key may be null where its column's type allows.
+	nullableKeys bool
+	// chars is nil unless the primary key has a CHAR column.
+	chars *charKeys
 }
 
 func (w *writer) newInput(source array.RecordReader) (in *input, err error) {
@@ -34,6 +39,8 @@ func (w *writer) newInput(source array.RecordReader) (in *input, err error) {
 	in = &input{writer: w, kindsAt: types.IndexOfName(fields, r.String("rowkind.field", ""))}
 	in.drops[types.Delete] = r.Bool("ignore-delete", false) || (w.engine != nil && w.engine.IgnoresDeletes())
 	in.drops[types.UpdateBefore] = in.drops[types.Delete] || r.Bool("ignore-update-before", false)
+	in.nullableKeys = option.NullableKey.In(w.schema.Options)
+	in.chars = w.newCharKeys()
 	var ignored []string
 	var needed []int
 	switch w.request.Operation {
@@ -80,15 +87,23 @@ func (in *input) conform(ctx context.Context, batch *column.Batch) error {
 		if err := in.fillNulls(batch, i, field); err != nil {
 			return err
 		}
-		if slices.Contains(in.schema.PrimaryKeys, field.Name) {
+		isKey := slices.Contains(in.schema.PrimaryKeys, field.Name)
+		if isKey && !in.nullableKeys {
 			batch.Columns[i].Type = field.Type.Required()
 		}
-		if batch.Columns[i].Type.NotNull && !in.reader.Has(i) && batch.Columns[i].IsNull(0) {
+		switch isLacking := !in.reader.Has(i) && batch.Columns[i].IsNull(0); {
+		case isLacking && batch.Columns[i].Type.NotNull:
 			return fault.InvalidArgument.Errorf("the data lacks the column %q, which cannot be null; add it", field.Name)
+		case isLacking && isKey:
+			// Taken for null, it would merge rows that were meant for different keys.
+			return fault.InvalidArgument.Errorf("the data lacks the key column %q; add it, even if it is null", field.Name)
 		}
 		if err := ingest.Check(field.Name, batch.Columns[i]); err != nil {
 			return err
 		}
+	}
+	if err := in.chars.respell(ctx, batch); err != nil {
+		return err
 	}
 	kinds, err := in.kinds(batch)
 	if err != nil {
@@ -113,7 +128,7 @@ func (in *input) fillNulls(batch *column.Batch, at int, field types.Field) error
 		return nil
 	}
 	var value types.Value
-	if named, _ := in.replaced.Where.Points(field.ID); len(named) == 1 && !in.reader.Has(at) {
+	if named := in.replaced.valuesOf(field); len(named) == 1 && !in.reader.Has(at) {
 		value = named[0]
 	} else if field.Default != nil {
 		var err error

@@ -8,41 +8,31 @@ import (
 	"github.com/paimon-go/paimon_go/gocore/column"
 	"github.com/paimon-go/paimon_go/gocore/commit"
 	"github.com/paimon-go/paimon_go/gocore/datafile"
-	"github.com/paimon-go/paimon_go/gocore/fault"
 	"github.com/paimon-go/paimon_go/gocore/manifest"
 	"github.com/paimon-go/paimon_go/gocore/spec"
 )
 
 // prepare implements commit.Prepare.
 func (w *writer) prepare(ctx context.Context, latest *commit.State) (_ *commit.Change, err error) {
-	if id := w.request.OnlyAfter; id != nil && *id != latest.ID() {
-		return nil, w.overtaken(*id, latest)
-	}
 	w.state = latest
-	if w.buildsOnTable() {
-		if err := w.catchUp(ctx); err != nil {
-			return nil, err
-		}
+	if err := w.catchUp(ctx); err != nil {
+		return nil, err
 	}
-	if w.change == nil || w.request.Operation == Overwrite {
+	overwrites := slices.ContainsFunc(w.replacements, (*replacement).mayReplace)
+	if w.change == nil || overwrites {
 		w.change, err = w.newFiles(ctx)
 		if err != nil {
 			return nil, err
 		}
 	}
 	switch {
-	case w.request.Operation == Overwrite && (len(w.partitions) > 0 || w.replaced.All || w.replaced.Where != nil):
-		return w.change, w.replace(ctx, latest)
-	case w.request.Operation != Overwrite && (len(w.change.Files) > 0 || w.commitsNothing):
+	case overwrites:
+		return w.change, w.replace(latest)
+	case len(w.change.Files) > 0, w.commitsEmpty && len(w.replacements) == 0:
 		return w.change, nil
 	default:
 		return nil, nil
 	}
-}
-
-func (w *writer) overtaken(id int64, latest *commit.State) error {
-	return fault.CommitConflict.Errorf("%s has moved from snapshot %d to %d, so nothing was committed; "+
-		"work the rows out again", w.store, id, latest.ID())
 }
 
 func (p *partition) inOrder() []*target {
@@ -54,10 +44,10 @@ func (p *partition) inOrder() []*target {
 }
 
 func (w *writer) newFiles(ctx context.Context) (*commit.Change, error) {
-	change := &commit.Change{Kind: spec.Append}
+	change := &commit.Change{Kind: spec.Append, Properties: w.properties}
 	for _, p := range w.partitions {
 		for _, t := range p.inOrder() {
-			if err := w.upgrade(t); err != nil {
+			if err := w.upgrade(p, t); err != nil {
 				return nil, err
 			}
 			change.Files, change.Changelog = append(change.Files, t.files...), append(change.Changelog, t.changelog...)
@@ -72,8 +62,8 @@ func (w *writer) newFiles(ctx context.Context) (*commit.Change, error) {
 }
 
 // upgrade puts an overwrite's files on the top level if they are what a full compaction would make of them.
-func (w *writer) upgrade(t *target) error {
-	if w.request.Operation != Overwrite || w.engine == nil || !w.upgrades ||
+func (w *writer) upgrade(p *partition, t *target) error {
+	if !p.replaced || w.engine == nil || !w.upgrades ||
 		slices.ContainsFunc(t.files, func(e manifest.Entry) bool { return e.File.MayRetract() }) {
 		return nil
 	}
@@ -96,6 +86,9 @@ func (w *writer) catchUp(ctx context.Context) error {
 	var stale []*target
 	var dropped []string
 	for _, p := range w.partitions {
+		if !w.buildsOn(p) {
+			continue
+		}
 		existing := w.state.Partition(p.row)
 		now, err := w.layoutOf(p.row, existing)
 		if err != nil {
@@ -127,7 +120,7 @@ func (w *writer) catchUp(ctx context.Context) error {
 				w.change = nil
 			default:
 				stale = append(stale, t)
-				p.next[number] += headroom * int64(min(w.redone, 1))
+				p.next[number] += headroom * int64(min(w.rewrites, 1))
 				delete(p.targets, number)
 				clear(p.recent[:])
 			}
@@ -136,13 +129,18 @@ func (w *writer) catchUp(ctx context.Context) error {
 	if len(stale) == 0 {
 		return nil
 	}
-	w.change, w.redone = nil, w.redone+1
+	w.change = nil
+	w.rewrites++
 	for _, t := range stale {
 		if err := w.addAgain(ctx, t); err != nil {
 			return err
 		}
 		for _, e := range slices.Concat(t.files, t.changelog) {
-			dropped = append(dropped, e.File.Name)
+			if name := e.File.Name; w.needed[name] {
+				w.superseded = append(w.superseded, name)
+			} else {
+				dropped = append(dropped, name)
+			}
 		}
 	}
 	w.factory.Remove(ctx, dropped...)
@@ -166,20 +164,29 @@ func (w *writer) addAgain(ctx context.Context, t *target) error {
 		files = t.changelog
 	}
 	for _, e := range files {
-		if err := w.addFile(ctx, &e.File); err != nil {
+		if err := w.addFile(ctx, &e); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (w *writer) addFile(ctx context.Context, written *manifest.DataFile) error {
+func (w *writer) addFile(ctx context.Context, entry *manifest.Entry) error {
+	written := &entry.File
+	schema, err := w.schemas(ctx, written.SchemaID)
+	if err != nil {
+		return err
+	}
+	paths, err := w.factory.Layout().DataPaths(entry.Bucket, written)
+	if err != nil {
+		return err
+	}
 	fields := w.schema.Fields
 	if w.engine != nil {
 		fields = append(slices.Clone(fields), spec.ValueKindField)
 	}
 	file, err := datafile.Open(ctx, w.store.FS, datafile.Source{
-		Paths: []string{w.factory.Path(written.Name)}, Size: written.Size, Rows: written.Rows, Schema: w.schema,
+		Paths: paths, Size: written.Size, Rows: written.Rows, Schema: schema,
 	})
 	if err != nil {
 		return err

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"slices"
 
 	"github.com/paimon-go/paimon_go/gocore/binaryrow"
 	"github.com/paimon-go/paimon_go/gocore/column"
@@ -19,6 +20,10 @@ type partition struct {
 	// row is its name in a commit.State.
 	row    binaryrow.Row
 	layout layout
+	// replaced says that the commit removes all that the table has of it.
+	replaced bool
+	// sequenceGap is as in writer.
+	sequenceGap int64
 	// next has the first free sequence number of each bucket that has files.
 	next map[int32]int64
 	// index is nil unless the buckets are dynamic.
@@ -62,25 +67,30 @@ func nextSequences(existing *commit.Partition) map[int32]int64 {
 	return next
 }
 
-// buildsOnTable reports whether new files depend on those that are there.
-func (w *writer) buildsOnTable() bool {
-	return w.request.Operation != Overwrite && (w.engine != nil || w.function != nil)
+// buildsOn reports whether a partition's new files depend on those that are there.
+func (w *writer) buildsOn(p *partition) bool {
+	return !p.replaced && (w.engine != nil || w.function != nil)
 }
 
 // start readies a partition for its first row, on top of what w.state has of it.
 func (w *writer) start(ctx context.Context, p *partition) (err error) {
 	existing := &commit.Partition{}
-	if w.buildsOnTable() {
+	if w.buildsOn(p) {
 		existing = w.state.Partition(p.row)
 	}
-	*p = partition{row: p.row, next: nextSequences(existing), targets: map[int32]*target{}}
+	*p = partition{
+		row: p.row, replaced: p.replaced, sequenceGap: w.sequenceGap,
+		next: nextSequences(existing), targets: map[int32]*target{},
+	}
 	p.layout, err = w.layoutOf(p.row, existing)
 	if err == nil && w.engine != nil && w.function == nil {
 		p.index, err = w.loadIndex(ctx, existing)
 	}
 	// The snapshot may have expired since it was read. No commit can follow that one any more.
 	if errors.Is(err, fault.NotFound) {
-		if read := w.state.ID(); w.refresh(ctx, false) == nil && w.state.ID() != read {
+		read := w.state.ID()
+		refreshErr := w.refresh(ctx, false)
+		if refreshErr == nil && w.state.ID() != read {
 			return w.start(ctx, p)
 		}
 	}
@@ -102,7 +112,7 @@ func (w *writer) refresh(ctx context.Context, all bool) error {
 
 // startNew starts the partitions from the given one on.
 func (w *writer) startNew(ctx context.Context, first int) error {
-	if first < len(w.partitions) && w.buildsOnTable() {
+	if slices.ContainsFunc(w.partitions[first:], w.buildsOn) {
 		// Partitions that turn up one by one would each have the manifests read again.
 		if err := w.refresh(ctx, first > 0); err != nil {
 			return err
@@ -145,7 +155,7 @@ func (w *writer) partitionsOf(ctx context.Context, batch *column.Batch) (stretch
 		}
 		p := w.byKey[string(key)]
 		if p == nil {
-			p, err = w.newPartition(column.RowAt(columns, row))
+			p, err = w.partitionOf(column.RowAt(columns, row))
 			if err != nil {
 				return nil, err
 			}
@@ -159,25 +169,28 @@ func (w *writer) partitionsOf(ctx context.Context, batch *column.Batch) (stretch
 	return stretches, w.startNew(ctx, first)
 }
 
-func (w *writer) newPartition(values []types.Value) (*partition, error) {
-	fields := w.schema.PartitionFields()
-	row, err := binaryrow.Encode(fields, values)
+// partitionOf returns the partition with some values. A new one still has to be started.
+func (w *writer) partitionOf(values []types.Value) (*partition, error) {
+	row, err := binaryrow.Encode(w.schema.PartitionFields(), values)
 	if err != nil {
 		return nil, err
 	}
-	if w.request.Replace != nil {
-		inside, err := w.replaced.Holds(fields, row, values)
-		if err != nil {
+	if known := w.byRow[row]; known != nil {
+		return known, nil
+	}
+	if w.replaced != nil {
+		if err := w.admitToOverwrite(row, values); err != nil {
 			return nil, err
 		}
-		if !inside {
-			name, _ := w.factory.Layout().PartitionPath(row)
-			return nil, fault.InvalidArgument.Errorf(
-				"the data has rows of the partition %s, but only %s is being overwritten; leave them out", name, w.replaced.Where)
-		}
 	}
-	w.scope.Partitions[row], w.partitions = values, append(w.partitions, &partition{row: row})
-	return w.partitions[len(w.partitions)-1], nil
+	p := &partition{row: row}
+	p.replaced, err = anyHolds(w.replacements, row, values)
+	if err != nil {
+		return nil, err
+	}
+	w.scope.Partitions[row], w.byRow[row] = values, p
+	w.partitions = append(w.partitions, p)
+	return p, nil
 }
 
 // route returns the targets that get rows of a batch, each with their numbers in its field rows.
@@ -197,7 +210,7 @@ func (w *writer) route(ctx context.Context, batch *column.Batch) (touched []*tar
 			buckets[total] = numbers
 		}
 		if s.index != nil {
-			if err := s.index.assign(numbers[start:s.end]); err != nil {
+			if err := s.index.assign(ctx, numbers[start:s.end]); err != nil {
 				return nil, err
 			}
 		}
@@ -234,7 +247,7 @@ func (p *partition) target(number int32) *target {
 
 func (p *partition) findTarget(number int32) *target {
 	if p.targets[number] == nil {
-		t := &target{next: p.next[number]}
+		t := &target{next: p.next[number] + p.sequenceGap}
 		t.Bucket, t.TotalBuckets = manifest.Bucket{Partition: p.layout.stored, Number: number}, p.layout.totalBuckets
 		t.FirstSequence, t.Source, p.targets[number] = t.next, manifest.SourceAppend, t
 	}

@@ -31,6 +31,7 @@ _HOMES = {
     "Removal": "_reports",
     "Scan": "_scan",
     "Setting": "_reports",
+    "StagedWrite": "_staged",
     "StorageError": "_errors",
     "Table": "_table",
     "Unsupported": "_errors",

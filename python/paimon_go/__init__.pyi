@@ -22,6 +22,7 @@ from ._reports import Removal as Removal
 from ._reports import Setting as Setting
 from ._reports import Verification as Verification
 from ._scan import Scan as Scan
+from ._staged import StagedWrite as StagedWrite
 from ._table import Table as Table
 
 __version__: str

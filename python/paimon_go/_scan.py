@@ -7,6 +7,7 @@ import datetime as dt
 import sys
 import weakref
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 import pyarrow as pa
@@ -29,13 +30,27 @@ Bound: TypeAlias = int | str | dt.datetime | None
 Between: TypeAlias = tuple[Bound, Bound]
 Mode: TypeAlias = Literal["auto", "delta", "changelog", "diff", "exact", "net"]
 
+
+@dataclass
+class Origin:
+    """The scan that a reader reads. Until the reader has started, a write may put a complete one in its place."""
+
+    scan: Scan
+    started: bool = False
+
+    def batches(self) -> Iterator[pa.RecordBatch]:
+        """Yield the rows of whichever scan is there when the first are asked for."""
+        self.started = True
+        yield from self.scan._batches()
+
+
 # The origin of each living reader of a scan. A reader takes no attributes.
-_origins: dict[weakref.ref[pa.RecordBatchReader], object] = {}
+_origins: dict[weakref.ref[pa.RecordBatchReader], Origin] = {}
 
 
-def origin_of(rows: object) -> object:
-    """Return what a write must know of the scan that a reader reads, or None if it reads none."""
-    return _origins.get(weakref.ref(rows))
+def origin_of(rows: object) -> Origin | None:
+    """Return the origin of a scan's reader, or None for anything else."""
+    return _origins.get(weakref.ref(rows)) if isinstance(rows, pa.RecordBatchReader) else None
 
 
 def open_scan(
@@ -177,6 +192,12 @@ class Scan(Shown):
         refined._remainders, refined._schema = remainders, wanted.schema
         return refined
 
+    def _complete(self) -> Scan:
+        """Return the scan as a copy needs it, with the committed rows and deletes that Java's answers leave out."""
+        complete = Scan(self._table, self._call("scan.complete"))
+        complete._remainders, complete._schema = self._remainders, self.schema
+        return complete
+
     def _prune(self, sql: str) -> Scan:
         """Return these rows less, where that can be had cheaply, those that fail a condition."""
         return self if self._limited_after_go else self._refine(filter=sql)
@@ -244,9 +265,10 @@ class Scan(Shown):
         The reader frees its files and memory at its end, or when it is dropped. pyarrow does not pass ``close()`` on,
         so to stop early, drop the reader.
         """
-        reader = _native.to_reader(self.schema, self._batches())
+        origin = Origin(self)
+        reader = _native.to_reader(self.schema, origin.batches())
         # The callback is a C call. In WeakKeyDictionary's, which is Python, a Ctrl-C would be lost.
-        _origins[weakref.ref(reader, _origins.pop)] = self._pinned["origin"]
+        _origins[weakref.ref(reader, _origins.pop)] = origin
         return reader
 
     def to_pandas(self) -> pandas.DataFrame:

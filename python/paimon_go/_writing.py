@@ -2,29 +2,32 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Literal
 
 import pyarrow as pa
 
-from . import _arguments, _input, _native
+from . import _arguments, _input, _native, _streams
 from ._arguments import Options
 from ._condition import Untranslatable, literals, quote_name
 from ._errors import InvalidArgument
 from ._input import Data
 from ._opened import Opened
-from ._scan import origin_of
+from ._scan import Scan, origin_of
+from ._staged import StagedWrite, WriteMode, states_of
 
 
 class Writing(Opened):
     """The methods of `Table` that change it.
 
-    Each write is one atomic commit, and returns its snapshot's id. With no rows to write it commits nothing, and
+    Each write is one atomic commit, and returns the id of the first snapshot that shows it: its own or, in a
+    deletion-vector or first-row table, that of the compaction after it. With no rows to write it commits nothing, and
     returns the latest id, or None if there is none; but `overwrite` still empties what it replaces.
 
     Data is a pyarrow table, batch or reader, a pandas or polars frame, anything with ``__arrow_c_stream__``, an
     iterator of tables, batches or frames, or a list of dicts. Columns match by name; one that is missing is null, or
     has its default. Values are cast where that loses nothing. A stream or an iterator may be larger than memory.
+    A `Scan` or its reader gives every committed row, even those that such tables hide until they are compacted.
 
     Every write can raise these. Only after the last may anything have been committed.
 
@@ -51,12 +54,16 @@ class Writing(Opened):
     def delete(self, keys: Data) -> int | None:
         """Write a ``-D`` row for each key, null in the columns that are not given, and return the snapshot's id.
 
+        It warns if rows stay all the same: under ``ignore-delete`` or an aggregation, or if a sequence is too old.
+
         Args:
             keys: Rows such as ``[{"id": 2}]``: the primary key's columns, with any that are NOT NULL or in
                 ``sequence.field``. To delete by a condition, give ``table.scan(filter=...)``.
 
         Raises:
             InvalidArgument: The table has no primary key, or its merge engine cannot take a row back.
+            CommitConflict: The keys are a scan of this table's latest rows, or its reader, and one of those rows has
+                changed since. Scan again.
         """
         return self._write("delete", keys)
 
@@ -73,6 +80,7 @@ class Writing(Opened):
         Raises:
             CommitConflict: The data is a scan of this table's latest rows, or its reader, and a partition that it
                 replaces has changed since. Scan again; or, to go back, name the snapshot in the scan.
+            InvalidArgument: The data is a reader or a generator that has been read from already.
         """
         return self._write("overwrite", data, replace=self._condition_of(partition))
 
@@ -84,9 +92,47 @@ class Writing(Opened):
 
         Raises:
             InvalidArgument: The data is a scan, or its reader, that would make a wrong copy: its range skipped an
-                overwrite, or it is a diff and either table does not simply keep each key's last change.
+                overwrite or a delete by deletion vector, or it is a diff and either table does not simply keep each
+                key's last change.
         """
         return self._write("write_changes", data)
+
+    def stage(
+        self,
+        data: Data,
+        mode: WriteMode = "append",
+        *,
+        partition: Mapping[str, Any] | Literal["all"] | None = None,
+        position: int = 0,
+    ) -> StagedWrite:
+        """Write rows to files, and commit nothing. The result can be pickled, and ends in `publish` or `abandon`.
+
+        Args:
+            mode: The name of the method whose meaning the rows have.
+            partition: As for `overwrite`.
+            position: The write's place, from 0, among those that are to be published together. It spares `publish`
+                writing the rows of a primary-key table again, and never changes the outcome.
+        """
+        staged = self._send("table.stage", mode, data, replace=self._condition_of(partition), position=position)
+        return StagedWrite(mode, staged["files"], staged["rows"], staged["state"])
+
+    def publish(self, staged: StagedWrite | Iterable[StagedWrite]) -> int | None:
+        """Commit staged writes as one snapshot, each after the one before it, and return the id as any write does.
+
+        The overwrites among them replace what the table held before, and not each other's rows. After an error the
+        files are still there. To publish the same writes again adds nothing and returns the same id, so that is how to
+        settle a `CommitStateUnknown`.
+
+        Raises:
+            CommitConflict: A write was staged from a scan of this table, and what it read has changed since.
+            InvalidArgument: A write belongs to another table, or only some of them were published before.
+            NotFound: A write was abandoned, or its files were removed as orphans.
+        """
+        return self._call("table.publish", states=states_of(staged)) or None
+
+    def abandon(self, staged: StagedWrite | Iterable[StagedWrite]) -> None:
+        """Delete the files of staged writes, sparing any that were published. No `publish` of them may be under way."""
+        self._call("table.abandon", states=states_of(staged))
 
     def compact(self) -> int | None:
         """Merge each bucket into one sorted run, or an append table's small files. No row of a scan changes.
@@ -132,9 +178,23 @@ class Writing(Opened):
         return _native.to_schema(self._call("table.schema"))
 
     def _write(self, operation: str, data: Data, replace: str | None = None) -> int | None:
-        rows = _input.to_rows(data, self._stored_schema, keys=operation == "delete")
-        request = {"operation": operation, "replace": replace, "origin": origin_of(rows)}
-        return _native.call("table.write", self._handle, request, rows) or None
+        return self._send("table.write", operation, data, replace=replace) or None
+
+    def _send(self, call: str, operation: str, data: Data, **request: object) -> Any:
+        """Make a call that takes rows, and tell it of the scan, if any, that gives them."""
+        if isinstance(data, Scan):
+            data = data.to_reader()
+        origin = origin_of(data)
+        rows = _streams.checked(
+            data,
+            lambda: _input.to_rows(data, self._stored_schema, keys=operation == "delete"),
+            overwrites=operation == "overwrite",
+        )
+        if origin is not None:
+            if not origin.started:
+                origin.scan = origin.scan._complete()
+            request["scan"] = origin.scan._handle.number
+        return _native.call(call, self._handle, {"operation": operation, **request}, rows)
 
     def _condition_of(self, partition: object) -> str | None:
         if partition is None or isinstance(partition, Mapping):

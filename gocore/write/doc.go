@@ -1,0 +1,31 @@
+// Package write turns rows into one commit, in the three steps of package commit. [Write] takes them all at once.
+//
+// # Staging
+//
+// Rows are converted a step at a time, routed to the bucket of their partition, and buffered there. When the buffers
+// are full, the largest become files: for a primary-key table sorted by key, and merged by the table's engine. [Stage]
+// stops once every row is in a durable file, and returns a [Staged]: plain data that any process can publish.
+//
+// # Requirements
+//
+// A [Request] says what must still hold at the commit: that a snapshot is still the latest, that the partitions which
+// it replaces have the files that it read, or that its keys have the rows that it read. A write that states none never
+// conflicts with another. It only takes its place after it.
+//
+// # Publishing
+//
+// Before each attempt the files are brought up to date with what others have committed meanwhile. [Publish] does the
+// same between the staged writes that it combines, so each counts as written after the one before it. After the commit,
+// the buckets that need it are compacted, in a snapshot of their own.
+//
+// # Invariants
+//
+//   - Within a bucket, our sequence numbers lie above all that the parent snapshot holds. Otherwise an older row could
+//     win over ours. The rows of files that fall behind are written again.
+//   - A key is in one bucket only. Rows are routed again if the partition's number of buckets has changed, or if its
+//     hash index has come to put one of their keys elsewhere.
+//   - A partition keeps its number of buckets, and the bytes by which manifests name it, until it is overwritten.
+//   - A row that would fail every later read is refused before anything is committed.
+//   - A writer deletes a file only when no snapshot can name it: its commit certainly failed, or took a copy instead.
+//   - A staged write is committed at most once. The snapshot records its id, and a requirement looks for that id.
+package write
