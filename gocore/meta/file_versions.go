@@ -29,9 +29,10 @@ func (v fileVersions) LatestSchema(ctx context.Context, branch string) (*spec.Sc
 	case len(ids) > 0:
 		return s.Schema(ctx, ids[len(ids)-1])
 	case branch != MainBranch:
-		return nil, fault.NotFound.Errorf("%s has no branch %s", s.Root, branch)
+		return nil, fault.Missing(fault.Branch, branch, "%s has no branch %s", s.Root, branch)
 	default:
-		return nil, fault.NotFound.Errorf("there is no Paimon table at %s; give the directory that holds schema/", s.Root)
+		return nil, fault.Missing(fault.Table, s.Root,
+			"there is no Paimon table at %s; give the directory that holds schema/", s.Root)
 	}
 }
 

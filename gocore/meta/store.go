@@ -166,7 +166,7 @@ func load[T any](
 	path := s.NamedPath(family, name)
 	data, err := s.FS.ReadFile(ctx, path)
 	if errors.Is(err, fault.NotFound) {
-		return nil, fault.NotFound.Errorf("%s has no %s %s", s, family, name)
+		return nil, fault.Missing(fault.Thing(family), name, "%s has no %s %s", s, family, name)
 	}
 	if err != nil {
 		return nil, err

@@ -121,9 +121,9 @@ func describeFailure(action, path string, err error, attempts int) error {
 	status, code := statusOf(err), codeOf(err)
 	switch {
 	case code == "NoSuchBucket":
-		return fault.NotFound.Errorf("cannot %s %s: its bucket does not exist", action, path)
+		return fault.Missing(fault.Bucket, path, "cannot %s %s: its bucket does not exist", action, path)
 	case status == http.StatusNotFound && (action == "read" || action == "find"):
-		return fault.NotFound.Errorf("cannot %s %s: it does not exist", action, path)
+		return fault.Missing(fault.File, path, "cannot %s %s: it does not exist", action, path)
 	case status == http.StatusPreconditionFailed:
 		return fault.AlreadyExists.Errorf("%s already exists", path)
 	}
