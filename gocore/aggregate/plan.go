@@ -34,7 +34,7 @@ type Plan struct {
 	// Rows has an input row for each output row. It is the answer for a key that is not in Keys, and
 	// where Steps is empty, it is each key's last version.
 	Rows []int32
-	// Keys are in output order.
+	// Keys are in output order. If there are Steps, one may have the Start of the key before it, and a later End.
 	Keys     []Key
 	Versions []int32
 	// Steps runs beside Versions. If it is empty, every step is Add.
@@ -117,13 +117,17 @@ func fold[T any](f *Function, plan *Plan, r rule[T], load func(row int32) cell[T
 	store func(output int32, value cell[T]) error,
 ) error {
 	table := stepTable(f, r)
+	var sofar cell[T]
+	var at int32
 	for _, key := range plan.Keys {
-		if r.begin != nil {
-			r.begin()
+		if at <= key.Start {
+			sofar, at = cell[T]{}, key.Start
+			if r.begin != nil {
+				r.begin()
+			}
 		}
-		var sofar cell[T]
 		var err error
-		for at := key.Start; at < key.End; at++ {
+		for ; at < key.End; at++ {
 			step := Add
 			if len(plan.Steps) != 0 {
 				step = plan.Steps[at]

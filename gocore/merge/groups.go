@@ -11,6 +11,9 @@ type Groups struct {
 	// Level returns the level of the file that a row came from. It is nil for rows that are not yet in a file.
 	// Whoever merges files must set it: see liveLevel.
 	Level func(row int32) int32
+	// Extends, unless nil, marks the keys that also have all versions of the key before them, ahead of their own,
+	// which must be of level 0. A folding engine then gives a row for each stage of one key, and folds each version once.
+	Extends []bool
 }
 
 // Len returns the number of keys.

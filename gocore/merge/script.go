@@ -25,6 +25,15 @@ type scripter struct {
 	input  Groups
 	kinds  []types.RowKind
 	clocks []groupClock
+	key    progress
+}
+
+// progress is how far the versions of one key have been scripted, and what they add up to.
+type progress struct {
+	// next is the position of the first version that is not scripted, and live the liveLevel.
+	next, live            int32
+	last                  int32
+	begun, added, removed bool
 }
 
 // groupClock follows a sequence group through the versions of one key.
@@ -50,7 +59,7 @@ func newScripter(e *Engine, out *Result, input Groups, kinds []types.RowKind, re
 	}
 	// Lanes stay empty where every step would be Add.
 	steps := 0
-	if retracts || len(e.groups) > 0 || s.input.Level != nil {
+	if retracts || len(e.groups) > 0 || s.input.Level != nil || input.Extends != nil {
 		steps = len(input.Rows)
 	}
 	out.lanes = slices.Grow(out.lanes[:0], 1+len(e.groups))[:1+len(e.groups)]
@@ -73,9 +82,12 @@ func (s *scripter) run(keepRetractions bool) error {
 		s.listAdditions()
 		return nil
 	}
-	var count int32
+	var count, start int32
 	for key, end := range s.input.Starts[1:] {
-		start, row := s.input.Starts[key], s.input.Rows[end-1]
+		if s.input.Extends == nil || !s.input.Extends[key] {
+			start = s.input.Starts[key]
+		}
+		row := s.input.Rows[end-1]
 		var kind types.RowKind
 		var err error
 		switch {
@@ -140,10 +152,22 @@ func (s *scripter) superseded(row, liveLevel int32) bool {
 	return liveLevel > 0 && s.input.Level(row) > liveLevel
 }
 
+// begin starts on a key, unless it extends the one that was scripted last.
+func (s *scripter) begin(start, end int32) {
+	if s.key.next > start {
+		return
+	}
+	s.key = progress{next: start, live: s.liveLevel(start, end), last: -1}
+	for i := range s.clocks {
+		s.clocks[i].highest = -1
+	}
+}
+
 // aggregation scripts one key. Its row is +I even after retractions, unless the last version removes it.
 func (s *scripter) aggregation(start, end int32) (last int32, kind types.RowKind) {
-	steps, live := s.out.lanes[0], s.liveLevel(start, end)
-	for at := start; at < end; at++ {
+	s.begin(start, end)
+	steps, live := s.out.lanes[0], s.key.live
+	for at := s.key.next; at < end; at++ {
 		row := s.input.Rows[at]
 		if s.superseded(row, live) {
 			steps[at] = aggregate.Skip
@@ -159,35 +183,33 @@ func (s *scripter) aggregation(start, end int32) (last int32, kind types.RowKind
 			steps[at] = aggregate.Add
 		}
 	}
+	s.key.next = end
 	return last, kind
 }
 
 // partialUpdate scripts one key. Its row is -D if nothing was ever added, or if the last version removes it.
 func (s *scripter) partialUpdate(start, end int32) (last int32, kind types.RowKind, err error) {
-	for i := range s.clocks {
-		s.clocks[i].highest = -1
-	}
-	var begun, added, removed bool
-	last, live := s.input.Rows[end-1], s.liveLevel(start, end)
-	for at := start; at < end; at++ {
+	s.begin(start, end)
+	key := &s.key
+	for at := key.next; at < end; at++ {
 		for _, lane := range s.out.lanes {
 			lane[at] = aggregate.Skip
 		}
 		row := s.input.Rows[at]
-		if s.superseded(row, live) {
+		if s.superseded(row, key.live) {
 			continue
 		}
 		change := s.kind(row)
-		if change.Retracts() && !begun {
+		if change.Retracts() && !key.begun {
 			// As in Java, a key that begins with a retraction begins with that row's values.
 			s.restart(at)
 		}
-		begun = true
+		key.begun = true
 		switch {
 		case !change.Retracts():
 			s.out.lanes[0][at] = aggregate.Add
 			s.advanceGroups(at, aggregate.Add, aggregate.AddLate)
-			added, removed = true, false
+			key.added, key.removed = true, false
 		case s.ignoreDelete:
 			continue
 		case len(s.clocks) == 0 && !s.removeOnDelete:
@@ -195,14 +217,18 @@ func (s *scripter) partialUpdate(start, end int32) (last int32, kind types.RowKi
 				"ignore-delete or %s to true, or define a sequence-group", change, option.PartialUpdateRemovesOnDelete.Key)
 		case change == types.Delete && (s.removeOnDelete || s.groupRemoves(row)):
 			s.restart(at)
-			removed = true
+			key.removed = true
 		default:
 			s.advanceGroups(at, aggregate.Retract, aggregate.RetractLate)
-			removed = false
+			key.removed = false
 		}
-		last = row
+		key.last = row
 	}
-	if removed || !added {
+	key.next, last = end, key.last
+	if last < 0 {
+		last = s.input.Rows[end-1]
+	}
+	if key.removed || !key.added {
 		return last, types.Delete, nil
 	}
 	return last, types.Insert, nil

@@ -1,6 +1,7 @@
 package merge
 
 import (
+	"cmp"
 	"math/bits"
 	"slices"
 
@@ -157,10 +158,17 @@ func (s *Sorter) refine(compare column.Comparer) Groups {
 	return s.refined
 }
 
+// manyVersions are more than an insertion sort suits.
+const manyVersions = 64
+
 // OrderVersions puts the versions of each key in the order of their sequence numbers.
 func (g Groups) OrderVersions(sequence []int64) {
 	for key := range g.Len() {
 		versions := g.Versions(key)
+		if len(versions) > manyVersions {
+			slices.SortStableFunc(versions, func(a, b int32) int { return cmp.Compare(sequence[a], sequence[b]) })
+			continue
+		}
 		for i := 1; i < len(versions); i++ {
 			for j := i; j > 0 && sequence[versions[j]] < sequence[versions[j-1]]; j-- {
 				versions[j], versions[j-1] = versions[j-1], versions[j]

@@ -9,8 +9,12 @@ import (
 // Folds reports whether a key's row is worked out from its versions. Otherwise it is one of them.
 func (e *Engine) Folds() bool { return e.name == PartialUpdate || e.name == Aggregation }
 
-// UsesLookup reports whether compaction merges a key with its older levels, and leaves those in place.
-func (e *Engine) UsesLookup() bool { return e.usesLookup }
+// WithLookup returns the engine of the same table if its compactions looked keys up: one that heeds Groups.Level.
+func (e *Engine) WithLookup() *Engine {
+	other := *e
+	other.usesLookup = true
+	return &other
+}
 
 // Order puts each key's versions in the order of sequence.field, if there is one. control gives the ControlFields.
 func (e *Engine) Order(groups Groups, control func(fieldID int) *column.Vector) {

@@ -27,6 +27,8 @@ type Stay struct {
 	Bucket            int32  `json:",omitempty"`
 	Partition         []byte `json:",omitempty"`
 	FirstKey, LastKey []byte
+	// LevelsCount says that compactions were looking keys up, so that a fold must heed the file's level.
+	LevelsCount bool `json:",omitempty"`
 }
 
 // LaterVector is the deletion vector that a file has from some moment on. It may be nil.
@@ -41,12 +43,11 @@ func (p *Planner) keyChanges(buckets []*timeline.Bucket, commits []*spec.Snapsho
 	if err != nil {
 		return nil, err
 	}
-	engine := p.source.engine
 	var splits []*Split
 	for _, group := range groups {
 		var stays []*timeline.Stay
 		for _, bucket := range group {
-			all := bucket.Stays(engine.Folds() && engine.UsesLookup())
+			all := bucket.Stays()
 			found := len(all)
 			all = slices.DeleteFunc(all, func(stay *timeline.Stay) bool { return !p.prune.keysMayMatch(stay.Entry) })
 			matching := len(all)
@@ -181,6 +182,7 @@ func (p *Planner) describeStay(stay *timeline.Stay) (*File, error) {
 	stored := &stay.Entry.File
 	file.Stay = &Stay{
 		From: int32(stay.From), To: int32(stay.To), FirstKey: []byte(stored.MinKey), LastKey: []byte(stored.MaxKey),
+		LevelsCount: stay.LevelsCount,
 	}
 	for _, next := range stay.Vectors {
 		deletions, err := p.describeVector(next.Vector)

@@ -64,7 +64,8 @@ func (c *ChangeReading) Open(ctx context.Context, split *Split) (column.Stream, 
 			follower.skipper = &skipper{keys: c.reading.source.keys, leaders: reader.cursors[reader.followers:]}
 		}
 	}
-	r := &changeReader{splitReader: reader, query: c, finder: change.Finder{Engine: c.reading.source.engine}}
+	r := &changeReader{splitReader: reader, query: c}
+	r.finder.Engine = c.reading.source.engine.WithLookup()
 	for _, file := range split.Files() {
 		r.joinsBuckets = r.joinsBuckets || file.Stay.Bucket != 0
 		r.joinsPartitions = r.joinsPartitions || file.Stay.Partition != nil
@@ -142,6 +143,7 @@ func (r *changeReader) find(groups merge.Groups) error {
 	if err != nil {
 		return err
 	}
+	groups.Level = w.levelsThatCount()
 	versions := change.Versions{
 		Groups: groups, Lives: column.Values[change.Life](w.decoded(lifeField.ID)), Control: w.decoded,
 	}
@@ -150,56 +152,9 @@ func (r *changeReader) find(groups merge.Groups) error {
 		return err
 	}
 	if r.joinsBuckets {
-		versions.Buckets = column.Make[int32](w.arena, w.size)
-		for i, end := range w.ends() {
-			column.Fill(versions.Buckets[end-w.parts[i].count:end], w.parts[i].file.Stay.Bucket)
-		}
+		versions.Buckets = w.ofParts(func(p part) int32 { return p.file.Stay.Bucket })
 	}
 	return r.finder.Find(w.arena, versions)
-}
-
-// keepTouched reduces the window to the keys that a commit touched, if those are few, and regroups its rows.
-func (w *window) keepTouched(groups merge.Groups, lives []change.Life) merge.Groups {
-	touched := 0
-	for _, life := range lives {
-		if life.IsTouched() {
-			touched++
-		}
-	}
-	if touched*maxGap > w.size {
-		return groups
-	}
-	// The groups shrink in place.
-	wanted, kept := column.Make[bool](w.arena, w.size), merge.Groups{Rows: groups.Rows[:0], Starts: groups.Starts[:1]}
-	clear(wanted)
-	var start int32
-	for _, end := range groups.Starts[1:] {
-		versions := groups.Rows[start:end]
-		start = end
-		if slices.ContainsFunc(versions, func(row int32) bool { return lives[row].IsTouched() }) {
-			kept.Rows = append(kept.Rows, versions...)
-			kept.Starts = append(kept.Starts, int32(len(kept.Rows)))
-		}
-	}
-	for _, row := range kept.Rows {
-		wanted[row] = true
-	}
-	rows := column.Selected(column.Make[int32](w.arena, w.size)[:0], wanted)
-	for i, row := range kept.Rows {
-		renumbered, _ := slices.BinarySearch(rows, row)
-		kept.Rows[i] = int32(renumbered)
-	}
-	for id, input := range w.inputs {
-		w.inputs[id] = column.Take(w.arena, input, rows)
-	}
-	parts := w.parts
-	w.parts, w.size = w.parts[:0], 0
-	for _, p := range parts {
-		positions := column.Selected(column.Make[int32](w.arena, p.count)[:0], wanted[:p.count])
-		wanted = wanted[p.count:]
-		w.add(newPart(p.file, p.rows.Pick(positions)))
-	}
-	return kept
 }
 
 // gather returns the window's changes, or nil if it has none.

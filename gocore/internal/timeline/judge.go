@@ -22,6 +22,19 @@ type judge struct {
 
 func newJudge(table *Table) *judge { return &judge{Table: table, mergesAsRead: map[int64]bool{}} }
 
+// levelsCount returns Step.LevelsCount for a snapshot, which may be nil.
+func (j *judge) levelsCount(ctx context.Context, snapshot *spec.Snapshot) (bool, error) {
+	if snapshot == nil || j.Engine == nil || !j.Engine.Folds() {
+		return false, nil
+	}
+	schema, err := j.Schemas(ctx, snapshot.SchemaID)
+	if err != nil {
+		return false, err
+	}
+	read := schema.Options.Reader()
+	return option.TraitsOf(read, true).UsesLookup, read.Err()
+}
+
 // compaction is a step with its files sorted by the part that they played. A moved file is an input and an output.
 type compaction struct {
 	inputs, outputs []*File
@@ -70,7 +83,7 @@ func (j *judge) keepsRows(ctx context.Context, snapshot *spec.Snapshot, step *St
 	if j.Engine == nil {
 		return c.keepsCount(), nil
 	}
-	return j.countsAllow(&c) && c.hasClearOrder() && j.engineAllows(&c), nil
+	return j.countsAllow(&c) && c.hasClearOrder() && j.engineAllows(&c, step.LevelsCount), nil
 }
 
 // schemaMergesAsRead reports whether a compaction under a schema writes the rows that this read makes of its inputs.
@@ -165,13 +178,13 @@ func (c *compaction) leaves(test func(left, input *File) bool) bool {
 func mayRetract(file *File) bool { return file.File.MayRetract() }
 
 // engineAllows reports whether merging the inputs first, and then the rest, is the same as merging all at once.
-func (j *judge) engineAllows(c *compaction) bool {
+func (j *judge) engineAllows(c *compaction, looksUp bool) bool {
 	retracts, ordered := slices.ContainsFunc(c.inputs, mayRetract), len(j.Engine.ControlFields()) > 0
 	switch {
 	case !j.Engine.Folds():
 		// A delete that is dropped stops hiding a newer file's late row.
 		return !ordered || !retracts || !c.leaves(func(left, _ *File) bool { return left.File.Level == 0 })
-	case !j.Engine.UsesLookup() && !c.leaves(func(_, _ *File) bool { return true }):
+	case !looksUp && !c.leaves(func(_, _ *File) bool { return true }):
 		// With a look-up even a key's only version is folded, which a read does not do.
 		return true
 	default:

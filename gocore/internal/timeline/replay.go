@@ -22,6 +22,8 @@ type replay struct {
 	live    map[string][]*File
 	vectors map[string]*Vector
 	count   int
+	// levelsCount is as in the last step.
+	levelsCount bool
 
 	// skipped is what the compactions did that the steps have not caught up with. Its inputs stand in for its outputs,
 	// unless they cannot; highest is their greatest sequence number.
@@ -77,10 +79,11 @@ func (d difference) step(moment change.Moment, mayUnhide bool) Step {
 	return step
 }
 
-func newReplay(table *Table, judge *judge, name manifest.Bucket) *replay {
+func newReplay(table *Table, judge *judge, name manifest.Bucket, levelsCount bool) *replay {
 	return &replay{
-		table: table, judge: judge, keys: table.Schema.KeyFields(), bucket: &Bucket{Bucket: name},
-		live: map[string][]*File{}, skipped: difference{}, stepped: difference{}, happened: difference{},
+		table: table, judge: judge, keys: table.Schema.KeyFields(), levelsCount: levelsCount,
+		bucket: &Bucket{Bucket: name, LevelsCount: levelsCount},
+		live:   map[string][]*File{}, skipped: difference{}, stepped: difference{}, happened: difference{},
 		untold: difference{},
 	}
 }
@@ -101,9 +104,14 @@ func (r *replay) run(ctx context.Context, h *history) error {
 			continue
 		}
 		step := done.step(change.After(e.commit), e.replaces)
+		step.LevelsCount, err = r.judge.levelsCount(ctx, e.snapshot)
+		if err != nil {
+			return err
+		}
 		keepsRows := false
-		if e.compacts {
-			if keepsRows, err = r.judge.keepsRows(ctx, e.snapshot, &step, r.files(done)); err != nil {
+		if e.compacts && step.LevelsCount == r.levelsCount {
+			keepsRows, err = r.judge.keepsRows(ctx, e.snapshot, &step, r.files(done))
+			if err != nil {
 				return err
 			}
 		}
@@ -203,11 +211,13 @@ func (r *replay) compare(step Step, done difference) {
 	isBeaten := func(file *File) bool { return r.table.Engine != nil && file.File.MinSequence <= r.highest }
 	onlyAdds := len(step.Went)+len(step.Kept) == 0
 	if len(r.skipped) > 0 && (r.cannotStandIn || !onlyAdds || slices.ContainsFunc(step.Came, isBeaten)) {
-		r.bucket.Steps = append(r.bucket.Steps, r.skipped.step(change.Before(step.Moment.Commit()), false))
+		catchUp := r.skipped.step(change.Before(step.Moment.Commit()), false)
+		catchUp.LevelsCount = r.levelsCount
+		r.bucket.Steps = append(r.bucket.Steps, catchUp)
 		r.stepped.add(r.skipped)
 		r.skipped, r.cannotStandIn, r.highest = difference{}, false, 0
 	}
-	r.bucket.Steps = append(r.bucket.Steps, step)
+	r.bucket.Steps, r.levelsCount = append(r.bucket.Steps, step), step.LevelsCount
 	r.stepped.add(done)
 	r.happened.add(r.untold)
 	r.happened.add(done)
@@ -227,6 +237,7 @@ func (r *replay) result(net bool) *Bucket {
 	r.bucket.Steps = nil
 	if len(whole) > 0 {
 		r.bucket.Steps = []Step{whole.step(change.After(0), true)}
+		r.bucket.Steps[0].LevelsCount = r.levelsCount
 	}
 	return r.bucket
 }

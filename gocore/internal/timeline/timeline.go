@@ -55,7 +55,9 @@ type Bucket struct {
 	manifest.Bucket
 	// Start is the files before the first step. It is not filled in for an append table.
 	Start []*File
-	Steps []Step
+	// LevelsCount is as in Step, for the start.
+	LevelsCount bool
+	Steps       []Step
 }
 
 // Step is the files that went and came at one moment.
@@ -66,6 +68,9 @@ type Step struct {
 	Kept []Kept
 	// MayUnhide says that a deletion vector may have lost rows.
 	MayUnhide bool
+	// LevelsCount says that from here on a key's row depends on the levels of its files. That is so under an engine
+	// that folds, while the table's options have compaction look keys up.
+	LevelsCount bool
 }
 
 // Kept is one data file before and after a step.
@@ -78,9 +83,13 @@ func (t *Table) Follow(ctx context.Context, commits Range) ([]*Bucket, error) {
 		return nil, err
 	}
 	judge := newJudge(t)
+	levelsCount, err := judge.levelsCount(ctx, commits.Before)
+	if err != nil {
+		return nil, err
+	}
 	var buckets []*Bucket
 	for name, history := range recorded {
-		r := newReplay(t, judge, name)
+		r := newReplay(t, judge, name, levelsCount)
 		if err := r.run(ctx, history); err != nil {
 			return nil, err
 		}

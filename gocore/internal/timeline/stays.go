@@ -1,7 +1,9 @@
 package timeline
 
 import (
+	"maps"
 	"slices"
+	"sort"
 
 	"github.com/paimon-go/paimon_go/gocore/internal/change"
 )
@@ -11,7 +13,8 @@ import (
 type Stay struct {
 	*File
 	change.Life
-	Vectors []VectorChange
+	Vectors     []VectorChange
+	LevelsCount bool
 }
 
 // VectorChange is the deletion vector that a file has from some moment on. It may be nil.
@@ -29,34 +32,48 @@ func (s *Stay) Commits() (moments []change.Moment) {
 	return slices.DeleteFunc(moments, func(m change.Moment) bool { return !m.IsCommit() })
 }
 
-// Stays returns every file that the steps know of. If levels matter, a file that is moved begins another Stay.
-func (b *Bucket) Stays(levelsMatter bool) (stays []*Stay) {
-	current := map[*File]*Stay{}
+// Stays returns every file that the steps know of. Where levels count, a file that is moved begins another Stay.
+func (b *Bucket) Stays() (stays []*Stay) {
+	current, levelsCount := map[*File]*Stay{}, b.LevelsCount
 	begin := func(file *File, moment change.Moment) {
-		current[file] = &Stay{File: file, Life: change.Life{From: moment, To: change.Never}}
+		current[file] = &Stay{File: file, Life: change.Life{From: moment, To: change.Never}, LevelsCount: levelsCount}
 		stays = append(stays, current[file])
+	}
+	end := func(file *File, moment change.Moment) {
+		current[file].To = moment
+		delete(current, file)
 	}
 	for _, file := range b.Start {
 		begin(file, change.Start)
 	}
 	for _, step := range b.Steps {
+		switches := levelsCount != step.LevelsCount
+		levelsCount = step.LevelsCount
+		came := slices.Clone(step.Came)
 		for _, file := range step.Went {
-			current[file].To = step.Moment
+			end(file, step.Moment)
 		}
 		for _, kept := range step.Kept {
 			stay := current[kept.Old]
 			mayReturn := kept.VectorChanged() && len(stay.Vectors) > 0 && !step.OnlyHides(kept)
-			if mayReturn || (levelsMatter && kept.Old.File.Level != kept.New.File.Level) {
-				stay.To = step.Moment
-				begin(kept.New, step.Moment)
+			if mayReturn || switches || (levelsCount && kept.Old.File.Level != kept.New.File.Level) {
+				end(kept.Old, step.Moment)
+				came = append(came, kept.New)
 				continue
 			}
+			delete(current, kept.Old)
 			current[kept.New] = stay
 			if kept.VectorChanged() {
 				stay.Vectors = append(stay.Vectors, VectorChange{step.Moment, kept.New.Vector})
 			}
 		}
-		for _, file := range step.Came {
+		if switches {
+			for _, file := range slices.SortedFunc(maps.Keys(current), byOrder) {
+				end(file, step.Moment)
+				came = append(came, file)
+			}
+		}
+		for _, file := range came {
 			begin(file, step.Moment)
 		}
 	}
@@ -80,7 +97,7 @@ func Needed(stays []*Stay) []*Stay {
 		if len(stay.Commits()) > 0 {
 			return false
 		}
-		first, _ := slices.BinarySearchFunc(touches, stay.From, func(t touch, m change.Moment) int { return int(t.moment - m) })
+		first := sort.Search(len(touches), func(i int) bool { return touches[i].moment >= stay.From })
 		for _, t := range touches[first:] {
 			if t.moment > stay.To {
 				break
