@@ -60,6 +60,9 @@ def test_char_keys_are_padded_as_spark_pads_them(with_chars):
     table.upsert([{"p": "x", "k": k, "v": v} for v, k in enumerate(["a", "é", "é ", "abc"], 1)])
     table.delete([{"p": "x", "k": "gon"}])
     assert rows(table.scan()) == [("x  ", "a  ", 1), ("x  ", "abc", 4), ("x  ", "é  ", 3)]
+    assert table.scan(filter="k IN ('a', 'a  ')").count() == 1
+    with pytest.warns(PaimonWarning, match="look for the padded value"):
+        table.scan(filter="k = 'a'")
     table.overwrite([{"k": "b", "v": 5}], {"p": "x"})
     assert rows(table.scan()) == [("x  ", "b  ", 5)]
 

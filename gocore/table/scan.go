@@ -115,6 +115,9 @@ func (s *Scan) Refine(
 	if err := refined.bind(); err != nil {
 		return nil, err
 	}
+	if filter != nil {
+		refined.warnOfUnpaddedKeys(ctx)
+	}
 	return &refined, nil
 }
 

@@ -113,6 +113,7 @@ func (t *Table) open(ctx context.Context, view string, request scan.Request) (_ 
 	if err := s.prepare(ctx); err != nil {
 		return nil, err
 	}
+	s.warnOfUnpaddedKeys(ctx)
 	return s, nil
 }
 

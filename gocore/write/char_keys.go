@@ -187,7 +187,7 @@ func (c *charKeys) spellingOfNewKeys(ctx context.Context, stored *storedKeys) in
 	if stored.padded || c.bounds.padded || (!stored.short && !c.bounds.short) {
 		return asPadded
 	}
-	if !c.warned {
+	if !c.warned && c.request.Operation != Delete {
 		c.warned = true
 		fault.Warn(ctx, "%s stores its CHAR keys without padding, so the new ones are not padded either; Spark pads "+
 			"them, and would see a key twice once it had written it too", c.store)

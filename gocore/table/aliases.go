@@ -1,0 +1,86 @@
+package table
+
+import (
+	"context"
+
+	"github.com/paimon-go/paimon_go/gocore/fault"
+	"github.com/paimon-go/paimon_go/gocore/follow"
+	"github.com/paimon-go/paimon_go/gocore/maintain"
+	"github.com/paimon-go/paimon_go/gocore/predicate"
+	"github.com/paimon-go/paimon_go/gocore/scan"
+	"github.com/paimon-go/paimon_go/gocore/write"
+)
+
+// This file names what the methods of Table take and return, so that their callers need no other package of gocore.
+
+// What reads take.
+type (
+	// ScanRequest chooses the columns, rows and snapshot or range of a read. Its zero value is all of the latest.
+	ScanRequest = scan.Request
+	// Bound is a point in a table's history.
+	Bound = scan.Bound
+	// Filter is a condition on rows.
+	Filter = predicate.Filter
+	// FollowRequest says where a Follower begins.
+	FollowRequest = follow.Request
+)
+
+// Where returns the filter of a SQL condition, such as "id < 10".
+func Where(condition string) *Filter { return predicate.SQL(condition) }
+
+// What writes take and return.
+type (
+	// WriteRequest says what a write's rows mean, and what must still hold at its commit.
+	WriteRequest = write.Request
+	// WriteResult describes a write's commit.
+	WriteResult = write.Result
+	// StagedWrite is rows that are written, but not yet committed.
+	StagedWrite = write.Staged
+	// Operation is one of Append, Upsert, Delete, Overwrite and WriteChanges.
+	Operation = write.Operation
+)
+
+// The ways to write. Package write describes each.
+const (
+	Append       = write.Append
+	Upsert       = write.Upsert
+	Delete       = write.Delete
+	Overwrite    = write.Overwrite
+	WriteChanges = write.Changes
+)
+
+// What upkeep takes and returns.
+type (
+	// Retention says which snapshots to keep. What it leaves unset comes from the table's options.
+	Retention = maintain.Retention
+	// Expiry is what an expiry removed.
+	Expiry = maintain.Expiry
+	// ExpiryPlan is what an expiry would remove.
+	ExpiryPlan = maintain.Plan
+	// TagOptions choose a new tag's snapshot and lifetime.
+	TagOptions = maintain.TagOptions
+	// OrphanOptions say which orphan files to look for, and whether to delete them.
+	OrphanOptions = maintain.OrphanOptions
+	// Removal is what deleting tags, branches, consumers or orphans removed.
+	Removal = maintain.Removal
+	// Verification is what Verify found.
+	Verification = maintain.Verification
+)
+
+// The kinds of error, for errors.Is. Package fault describes each.
+const (
+	ErrNotFound           = fault.NotFound
+	ErrAlreadyExists      = fault.AlreadyExists
+	ErrInvalidArgument    = fault.InvalidArgument
+	ErrUnsupported        = fault.Unsupported
+	ErrCorrupt            = fault.Corrupt
+	ErrStorage            = fault.Storage
+	ErrCommitConflict     = fault.CommitConflict
+	ErrCommitStateUnknown = fault.CommitStateUnknown
+	ErrInternal           = fault.Internal
+)
+
+// WithWarnings returns a context under which calls hand their warnings to a function.
+func WithWarnings(ctx context.Context, handle func(message string)) context.Context {
+	return fault.WithWarnings(ctx, handle)
+}
