@@ -10,7 +10,6 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/paimon-go/paimon_go/gocore/column"
-	"github.com/paimon-go/paimon_go/gocore/fault"
 	"github.com/paimon-go/paimon_go/gocore/types"
 )
 
@@ -27,15 +26,22 @@ type conversion struct {
 	rows []int
 }
 
-// appendRows adds src's values at the given rows, which it overwrites.
-func appendRows(dst *column.Vector, path string, src arrow.Array, rows []int) error {
+// appendRows adds src's values at the given rows, which it overwrites. The field describes src. The position of a
+// refusal is one in rows.
+func appendRows(dst *column.Vector, path string, field arrow.Field, src arrow.Array, rows []int) error {
 	c := conversion{dst: dst, path: path, src: unwrap(src, rows), rows: rows}
 	if !dst.Type.IsFloating() {
 		c.dropNaNs()
 	}
-	if !slices.ContainsFunc(rows, func(row int) bool { return row != null }) {
+	if c.firstValue() < 0 {
 		dst.AppendNulls(len(rows))
 		return nil
+	}
+	if union, ok := c.src.(array.Union); ok {
+		return c.appendUnion(union)
+	}
+	if special, err := c.appendExtension(extensionOf(field)); special {
+		return err
 	}
 	switch t := dst.Type; {
 	case t.Kind == types.Boolean:
@@ -102,15 +108,21 @@ func (c conversion) dropNaNs() {
 	}
 }
 
-func (c conversion) mismatch() error {
-	return fault.InvalidArgument.Errorf("the column %q is %s, which cannot take %s values; convert them first",
-		c.path, c.dst.Type.Nullable(), c.src.DataType())
+// firstValue returns the position of the first row that is not null, or -1.
+func (c conversion) firstValue() int {
+	return slices.IndexFunc(c.rows, func(row int) bool { return row != null })
 }
 
-func (c conversion) lossy(row int) error {
-	return fault.InvalidArgument.Errorf(
-		"the column %q is %s, which cannot hold the %s value %.60s without loss; round or cast it first",
-		c.path, c.dst.Type.Nullable(), c.src.DataType(), c.src.ValueStr(row))
+// mismatch refuses a type of which the column takes no value.
+func (c conversion) mismatch() error {
+	at := c.firstValue()
+	return refuse(at, "the column %q is %s, which cannot take %s values such as %s; convert them first",
+		c.path, c.dst.Type.Nullable(), c.src.DataType(), spell(c.src, c.rows[at]))
+}
+
+func (c conversion) lossy(at int) error {
+	return refuse(at, "the column %q is %s, which cannot hold the %s value %s without loss; round or cast it first",
+		c.path, c.dst.Type.Nullable(), c.src.DataType(), spell(c.src, c.rows[at]))
 }
 
 // extend adds a value for each row, and marks the nulls.
@@ -132,34 +144,51 @@ func fill[T any](c conversion, value func(row int) (T, bool)) error {
 	values := column.Values[T](c.dst)[first:]
 	clear(values)
 	for i, row := range c.rows {
-		if row != null {
-			var exact bool
-			if values[i], exact = value(row); !exact {
-				return c.lossy(row)
-			}
+		if row == null {
+			continue
 		}
+		converted, exact := value(row)
+		if !exact {
+			return c.lossy(i)
+		}
+		values[i] = converted
 	}
 	return nil
 }
 
-func (c conversion) appendBytes() error {
-	var value func(row int) []byte
-	switch src := c.src.(type) {
+// bytesOf returns a reader of src if it holds text or bytes, or else nil.
+func bytesOf(src arrow.Array) func(row int) []byte {
+	switch src := src.(type) {
 	case array.StringLike:
-		value = func(row int) []byte {
+		return func(row int) []byte {
 			text := src.Value(row)
 			return unsafe.Slice(unsafe.StringData(text), len(text))
 		}
 	case interface{ Value(int) []byte }:
-		value = src.Value
-		for _, row := range c.rows {
-			if row != null && c.dst.Type.IsText() && !utf8.Valid(value(row)) {
-				return c.lossy(row)
-			}
-		}
+		return src.Value
 	default:
+		return nil
+	}
+}
+
+func (c conversion) appendBytes() error {
+	value := bytesOf(c.src)
+	if value == nil {
 		return c.mismatch()
 	}
+	if _, isText := c.src.(array.StringLike); !isText && c.dst.Type.IsText() {
+		for at, row := range c.rows {
+			if row != null && !utf8.Valid(value(row)) {
+				return refuse(at, "the column %q is %s, but the bytes %s are not UTF-8; decode them first",
+					c.path, c.dst.Type.Nullable(), spell(c.src, row))
+			}
+		}
+	}
+	c.copyBytes(value)
+	return nil
+}
+
+func (c conversion) copyBytes(value func(row int) []byte) {
 	first, size := c.extend(), 0
 	for _, row := range c.rows {
 		if row != null {
@@ -175,60 +204,4 @@ func (c conversion) appendBytes() error {
 		}
 		offsets[i] = int32(at)
 	}
-	return nil
-}
-
-func (c conversion) appendStructs() error {
-	src, isStruct := c.src.(*array.Struct)
-	described, _ := c.src.DataType().(*arrow.StructType)
-	if !isStruct {
-		return c.mismatch()
-	}
-	positions, err := match(c.path+".", described.Fields(), c.dst.Type.Fields, nil)
-	if err != nil {
-		return err
-	}
-	c.extend()
-	for i, field := range c.dst.Type.Fields {
-		if positions[i] < 0 {
-			c.dst.Children[i].AppendNulls(len(c.rows))
-			continue
-		}
-		err := appendRows(c.dst.Children[i], c.path+"."+field.Name, src.Field(positions[i]), slices.Clone(c.rows))
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// appendLists adds arrays, or maps, which any list of pairs can give.
-func (c conversion) appendLists() error {
-	src, ok := c.src.(array.ListLike)
-	if !ok {
-		return c.mismatch()
-	}
-	first := c.extend()
-	var items []int
-	for i, row := range c.rows {
-		if row != null {
-			for item, end := src.ValueOffsets(row); item < end; item++ {
-				items = append(items, int(item))
-			}
-		}
-		c.dst.Offsets[first+1+i] = column.Offset(int(c.dst.Offsets[first]) + len(items))
-	}
-	if c.dst.Type.Kind == types.Array || len(items) == 0 {
-		return appendRows(c.dst.Children[0], c.path+".element", src.ListValues(), items)
-	}
-	pairs, ok := unwrap(src.ListValues(), items).(*array.Struct)
-	if !ok || pairs.NumField() != 2 {
-		return c.mismatch()
-	}
-	for i, part := range c.dst.Type.Fields {
-		if err := appendRows(c.dst.Children[i], c.path+"."+part.Name, pairs.Field(i), slices.Clone(items)); err != nil {
-			return err
-		}
-	}
-	return nil
 }

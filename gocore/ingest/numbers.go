@@ -194,7 +194,13 @@ func (c conversion) appendDecimals(exact func(row int) *big.Rat) error {
 			return value.Mul(factor), value.Less(limit) && limit.Negate().Less(value)
 		})
 	}
+	doubles, _ := c.src.(*array.Float64)
 	return fill(c, func(row int) (types.Int128, bool) {
+		if doubles != nil {
+			if value, found := shortDecimal(doubles.Value(row), t); found {
+				return value, true
+			}
+		}
 		number := exact(row)
 		if number == nil {
 			return types.Int128{}, false
@@ -202,6 +208,16 @@ func (c conversion) appendDecimals(exact func(row int) *big.Rat) error {
 		value, fits := cast.RoundDecimal(number, t)
 		return value, fits && cast.ExactDecimal(value, t.Scale).Cmp(number) == 0
 	})
+}
+
+// shortDecimal finds, without fractions, the value of a column that a double was typed as. No two decimals of up to 15
+// digits give the same double, so one that gives it is the one.
+func shortDecimal(f float64, t *types.Type) (unscaled types.Int128, found bool) {
+	const safeDigits = 15
+	unit := math.Pow10(t.Scale)
+	whole := math.Round(f * unit)
+	found = t.Scale <= safeDigits && math.Abs(whole) < math.Pow10(min(t.Precision, safeDigits)) && whole/unit == f
+	return decimal128.FromI64(int64(whole)), found
 }
 
 func allFit(values []types.Int128, precision int) bool {

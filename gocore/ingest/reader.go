@@ -1,5 +1,3 @@
-// Package ingest turns Arrow data into a table's columns. Columns match by name, and a value is converted only
-// if nothing of it is lost.
 package ingest
 
 import (
@@ -31,6 +29,8 @@ type Reader struct {
 
 	record   arrow.RecordBatch
 	at, step int
+	// firstRow counts the rows before the latest batch, and rowsRead those up to its end.
+	firstRow, rowsRead int64
 }
 
 // NewReader matches a source's columns with fields; those that it lacks are null. A column that is neither a field
@@ -42,15 +42,19 @@ func NewReader(source array.RecordReader, fields []types.Field, ignored []string
 
 func match(parent string, given []arrow.Field, fields []types.Field, ignored []string) ([]int, error) {
 	positions := slices.Repeat([]int{-1}, len(fields))
+	byName := make(map[string]int, len(fields))
+	for i, field := range slices.Backward(fields) {
+		byName[field.Name] = i
+	}
 	for at, field := range given {
-		switch i := types.IndexOfName(fields, field.Name); {
-		case i < 0 && !slices.Contains(ignored, field.Name):
+		switch i, known := byName[field.Name]; {
+		case !known && !slices.Contains(ignored, field.Name):
 			return nil, fault.InvalidArgument.Errorf(
 				"the table has no column %q, only %q; rename it, leave it out, or add it to the table",
 				parent+field.Name, types.Names(fields))
-		case i >= 0 && positions[i] >= 0:
+		case known && positions[i] >= 0:
 			return nil, fault.InvalidArgument.Errorf("the data has the column %q twice; drop one", parent+field.Name)
-		case i >= 0:
+		case known:
 			positions[i] = at
 		}
 	}
@@ -79,7 +83,9 @@ func (r *Reader) Next(ctx context.Context) (*column.Batch, error) {
 	}
 	start, end := r.at, min(r.at+r.step, int(r.record.NumRows()))
 	batch, workers := column.NewBatch(r.fields), parallel.CPUs()
-	if batch.Rows, r.at = end-start, end; batch.Rows <= firstStepRows {
+	batch.Rows, r.at = end-start, end
+	r.firstRow, r.rowsRead = r.rowsRead, r.rowsRead+int64(batch.Rows)
+	if batch.Rows <= firstStepRows {
 		workers = 1
 	}
 	err := parallel.ForEach(ctx, len(r.fields), workers, func(_ context.Context, i int) (err error) {
@@ -87,8 +93,10 @@ func (r *Reader) Next(ctx context.Context) (*column.Batch, error) {
 			batch.Columns[i].AppendNulls(batch.Rows)
 			return nil
 		}
-		batch.Columns[i], err = convert(batch.Arena, r.fields[i], r.record.Column(r.positions[i]), start, end)
-		return err
+		at := r.positions[i]
+		given := r.record.Schema().Field(at)
+		batch.Columns[i], err = convert(batch.Arena, r.fields[i], given, r.record.Column(at), start, end)
+		return inRows(err, r.firstRow)
 	})
 	if err != nil {
 		batch.Free()
@@ -101,8 +109,10 @@ func (r *Reader) Next(ctx context.Context) (*column.Batch, error) {
 func (r *Reader) rowsThatFit(bytes, rows int64) int { return int(max(r.stepBytes/(bytes/rows+1), 1)) }
 
 // convert returns src's values from start up to end as a field's.
-func convert(arena *column.Arena, field types.Field, src arrow.Array, start, end int) (*column.Vector, error) {
-	if view := viewOf(field.Type, src, start, end); view != nil {
+func convert(
+	arena *column.Arena, field types.Field, given arrow.Field, src arrow.Array, start, end int,
+) (*column.Vector, error) {
+	if view := viewOf(field.Type, src, start, end); view != nil && extensionOf(given) == "" {
 		return view, nil
 	}
 	rows := column.Make[int](arena, end-start)
@@ -111,7 +121,7 @@ func convert(arena *column.Arena, field types.Field, src arrow.Array, start, end
 		rows[i] = start + i
 	}
 	dst := column.New(arena, field.Type)
-	return dst, appendRows(dst, field.Name, src, rows)
+	return dst, appendRows(dst, field.Name, given, src, rows)
 }
 
 // viewOf returns src's own memory as a vector, or nil unless that needs no conversion and no check.

@@ -69,7 +69,8 @@ func ParseAge(text string) (time.Duration, error) {
 		}
 		whole, fraction := math.Modf(count)
 		total += time.Duration(whole)*unit + time.Duration(math.Round(fraction*float64(unit)))
-		if rest = rest[len(part[0]):]; rest == "" {
+		rest = rest[len(part[0]):]
+		if rest == "" {
 			return total, nil
 		}
 	}
@@ -117,7 +118,8 @@ func fromParts(text string, parts []string, zone *time.Location) (time.Time, err
 	valid := hour < 24 && minute < 60 && second < 60
 	if half := strings.ToUpper(parts[7]); half != "" {
 		valid = valid && hour >= 1 && hour <= 12
-		if hour %= 12; half == "PM" {
+		hour %= 12
+		if half == "PM" {
 			hour += 12
 		}
 	}
@@ -129,7 +131,8 @@ func fromParts(text string, parts []string, zone *time.Location) (time.Time, err
 	}
 	if name := parts[8] + parts[9]; name != "" {
 		var ok bool
-		if zone, ok = namedZone(name); !ok {
+		zone, ok = namedZone(name)
+		if !ok {
 			return time.Time{}, fault.InvalidArgument.Errorf("the zone %q in %q is unknown or ambiguous; "+
 				"use Z, an offset such as -05:00, or a name such as America/New_York", name, text)
 		}

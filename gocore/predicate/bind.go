@@ -5,7 +5,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/paimon-go/paimon_go/gocore/fault"
 	"github.com/paimon-go/paimon_go/gocore/types"
 )
 
@@ -18,7 +17,8 @@ func Bind(filter *Filter, fields []types.Field) (*Predicate, error) {
 	parts := make([]node, len(filter.conditions))
 	for i, condition := range filter.conditions {
 		var err error
-		if parts[i], err = b.bindText(condition); err != nil {
+		parts[i], err = b.bindWhole(condition)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -28,6 +28,8 @@ func Bind(filter *Filter, fields []types.Field) (*Predicate, error) {
 type binder struct {
 	fields []types.Field
 	terms  int
+	// sql is the text that is being bound, if any. A mistake leaves it set, to be shown.
+	sql *string
 }
 
 // goal is the results of a condition for which its node is to pass a row.
@@ -41,19 +43,36 @@ func (g goal) negated() goal { return goal{!g.truth, g.orUnknown} }
 // opposite holds every result that g does not.
 func (g goal) opposite() goal { return goal{!g.truth, !g.orUnknown} }
 
-func (b *binder) bindText(condition string) (bound node, err error) {
-	if len(condition) > MaxLength {
-		return nil, fault.InvalidArgument.Errorf("the filter is %d bytes long; the limit is %d", len(condition), MaxLength)
-	}
+// bindWhole binds one of a filter's conditions, and turns a mistake in it into an error.
+func (b *binder) bindWhole(condition *expression) (bound node, err error) {
 	defer func() {
 		cause := recover()
 		if m, isMistake := cause.(mistake); isMistake {
-			err = m.in(condition)
+			err = m.in(b.sql)
 		} else if cause != nil {
 			panic(cause)
 		}
 	}()
-	return b.bind(parse(condition), isTrue), nil
+	if condition.deeperThan(MaxDepth) {
+		fail(0, "it is nested more than %d deep", MaxDepth)
+	}
+	condition.any(func(e *expression) bool {
+		if e.syntax == wrongSyntax {
+			fail(0, "%s", e.text)
+		}
+		return false
+	})
+	return b.bind(condition, isTrue), nil
+}
+
+func (b *binder) bindSQL(text string, g goal) node {
+	if len(text) > MaxLength {
+		fail(0, "it is %d bytes long; the limit is %d", len(text), MaxLength)
+	}
+	b.sql = &text
+	bound := b.bind(parse(text), g)
+	b.sql = nil
+	return bound
 }
 
 func (b *binder) bind(e *expression, g goal) node {
@@ -64,6 +83,8 @@ func (b *binder) bind(e *expression, g goal) node {
 			parts[i] = b.bind(operand, g)
 		}
 		return join((e.syntax == andSyntax) == g.truth, parts)
+	case sqlSyntax:
+		return b.bindSQL(e.text, g)
 	case notSyntax:
 		return b.bind(e.operands[0], g.negated())
 	case isTrueSyntax:
@@ -86,7 +107,8 @@ func (b *binder) bind(e *expression, g goal) node {
 
 // count is charged at binding as well as at parsing, because IS NULL binds a condition twice.
 func (b *binder) count(e *expression) {
-	if b.terms++; b.terms > MaxTerms {
+	b.terms++
+	if b.terms > MaxTerms {
 		failTooManyTerms(e.at)
 	}
 }
@@ -230,10 +252,11 @@ func (b *binder) bindLike(e *expression, g goal) node {
 		if operand.syntax == literalSyntax && operand.literal == nil {
 			return constant(g.orUnknown)
 		}
-		var isText bool
-		if patternAndEscape[i], isText = operand.literal.(string); !isText {
+		text, isText := operand.literal.(string)
+		if !isText {
 			fail(operand.at, "expected text in single quotes")
 		}
+		patternAndEscape[i] = text
 	}
 	return newLike(column, compilePattern(patternAndEscape[0], patternAndEscape[1], e.operands[1].at), g)
 }
@@ -242,24 +265,28 @@ func (b *binder) resolve(e *expression) *reference {
 	if e.syntax != columnSyntax {
 		fail(e.at, "expected a column")
 	}
-	field := b.fields[position(b.fields, e.path[0], e.at, "there is no column")]
+	field := b.fields[b.position(b.fields, e.path[0], e.at, "there is no column")]
 	column := &reference{fieldID: field.ID, name: quoteName(field.Name), t: field.Type}
 	for _, name := range e.path[1:] {
 		if column.t.Kind != types.Row {
 			fail(e.at, "%s is %s, which has no fields", column.name, column.t.Nullable())
 		}
-		step := position(column.t.Fields, name, e.at, column.name+" has no field")
+		step := b.position(column.t.Fields, name, e.at, column.name+" has no field")
 		column.steps = append(column.steps, step)
 		column.name, column.t = column.name+"."+quoteName(name), column.t.Fields[step].Type
 	}
 	return column
 }
 
-func position(fields []types.Field, name string, at int, complaint string) int {
+func (b *binder) position(fields []types.Field, name string, at int, complaint string) int {
 	found := types.IndexOfName(fields, name)
-	if found < 0 {
-		fail(at, "%s %q; choose from %s (text goes in single quotes)",
-			complaint, shorten(name), strings.Join(types.Names(fields), ", "))
+	if found >= 0 {
+		return found
 	}
-	return found
+	hint := ""
+	if b.sql != nil {
+		hint = " (text goes in single quotes)"
+	}
+	fail(at, "%s %q; choose from %s%s", complaint, shorten(name), strings.Join(types.Names(fields), ", "), hint)
+	return -1
 }

@@ -36,7 +36,12 @@ type mistake struct {
 
 func fail(at int, format string, args ...any) { panic(mistake{at, fmt.Sprintf(format, args...)}) }
 
-func (m mistake) in(condition string) error {
+// in returns the error for a mistake in some SQL or, given nil, in a tree that was built.
+func (m mistake) in(sql *string) error {
+	if sql == nil {
+		return fault.InvalidArgument.Errorf("the filter is wrong: %s", m.message)
+	}
+	condition := *sql
 	where := "at its end"
 	if m.at < len(condition) {
 		where = fmt.Sprintf("at character %d, near %q",
@@ -134,7 +139,8 @@ func (l *lexer) quoted() string {
 		if length < 0 {
 			fail(start, "this %s is never closed", quote)
 		}
-		if l.at += length + 1; !l.accept(quote) {
+		l.at += length + 1
+		if !l.accept(quote) {
 			return strings.ReplaceAll(l.text[start+1:l.at-1], quote+quote, quote)
 		}
 	}

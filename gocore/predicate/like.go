@@ -68,7 +68,8 @@ func (s segment) cutPrefix(text []byte) (rest []byte, found bool) {
 			_, size := utf8.DecodeRune(text)
 			text = text[size:]
 		}
-		if text, found = bytes.CutPrefix(text, run); !found {
+		text, found = bytes.CutPrefix(text, run)
+		if !found {
 			return nil, false
 		}
 	}
@@ -77,7 +78,8 @@ func (s segment) cutPrefix(text []byte) (rest []byte, found bool) {
 
 func (s segment) cutSuffix(text []byte) (rest []byte, found bool) {
 	for i := len(s) - 1; ; i-- {
-		if text, found = bytes.CutSuffix(text, s[i]); !found || i == 0 {
+		text, found = bytes.CutSuffix(text, s[i])
+		if !found || i == 0 {
 			return text, found
 		}
 		if len(text) == 0 {
@@ -95,7 +97,8 @@ func (s segment) cutThrough(text []byte) (rest []byte, found bool) {
 		if start < 0 {
 			return nil, false
 		}
-		if rest, found = s.cutPrefix(text[start:]); found || start == len(text) {
+		rest, found = s.cutPrefix(text[start:])
+		if found || start == len(text) {
 			return rest, found
 		}
 		_, size := utf8.DecodeRune(text[start:])
@@ -130,7 +133,8 @@ func startingWith(prefix string) valueSet {
 		return everyValue
 	}
 	for end := []byte(prefix); len(end) > 0; end = end[:len(end)-1] {
-		if end[len(end)-1]++; end[len(end)-1] != 0 {
+		end[len(end)-1]++
+		if end[len(end)-1] != 0 {
 			return valueSet{{before(prefix), before(string(end))}}
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/paimon-go/paimon_go/gocore/instant"
+	"github.com/paimon-go/paimon_go/gocore/internal/isotime"
 )
 
 // literal is a value as it was written, before it meets a column.
@@ -60,15 +61,8 @@ var (
 	}
 )
 
-const timePattern = `(\d\d?):(\d\d)(?::(\d\d)(?:\.(\d{1,9})0*)?)?`
-
-var (
-	// The counts bound the cost of exact arithmetic.
-	numeral       = regexp.MustCompile(`^[-+]?(?:\d{1,400}(?:\.\d{0,400})?|\.\d{1,400})(?:[eE][-+]?\d{1,3})?$`)
-	timeText      = regexp.MustCompile(`^` + timePattern + `$`)
-	timestampText = regexp.MustCompile(
-		`^(-?\d{4,6})-(\d\d?)-(\d\d?)(?:[ T]` + timePattern + ` ?(Z|UTC|([-+])([01]\d)(?::?([0-5]\d))?)?)?$`)
-)
+// numeral has counts that bound the cost of exact arithmetic.
+var numeral = regexp.MustCompile(`^[-+]?(?:\d{1,400}(?:\.\d{0,400})?|\.\d{1,400})(?:[eE][-+]?\d{1,3})?$`)
 
 func parseNumber(text string) (literal, bool) {
 	if small, err := strconv.ParseInt(text, 10, 64); err == nil {
@@ -99,27 +93,7 @@ func parseHex(text string) (literal, bool) {
 	return binaryLiteral(data), err == nil
 }
 
-// digits reads what a pattern matched. A part that was left out is 0.
-func digits(text string) int {
-	number, _ := strconv.Atoi(text)
-	return number
-}
-
-func parseTime(text string) (literal, bool) {
-	parts := timeText.FindStringSubmatch(text)
-	if parts == nil {
-		return nil, false
-	}
-	return timeOfDay(parts[1:])
-}
-
-// timeOfDay joins the four groups of timePattern.
-func timeOfDay(parts []string) (time.Duration, bool) {
-	hour, minute, second := digits(parts[0]), digits(parts[1]), digits(parts[2])
-	nanos := digits((parts[3] + "000000000")[:9])
-	return time.Duration((hour*60+minute)*60+second)*time.Second + time.Duration(nanos),
-		hour < 24 && minute < 60 && second < 60
-}
+func parseTime(text string) (literal, bool) { return isotime.Time(text) }
 
 func parseDate(text string) (literal, bool) {
 	if strings.Contains(text, ":") {
@@ -129,20 +103,11 @@ func parseDate(text string) (literal, bool) {
 }
 
 func parseTimestamp(text string) (literal, bool) {
-	parts := timestampText.FindStringSubmatch(text)
-	if parts == nil {
-		return nil, false
+	when, zoned, ok := isotime.Timestamp(text)
+	if zoned {
+		return when, ok
 	}
-	month, day := time.Month(digits(parts[2])), digits(parts[3])
-	midnight := time.Date(digits(parts[1]), month, day, 0, 0, 0, 0, time.UTC)
-	elapsed, valid := timeOfDay(parts[4:8])
-	valid = valid && midnight.Month() == month && midnight.Day() == day
-	zone, sign, hours, minutes := parts[8], parts[9], parts[10], parts[11]
-	if zone == "" {
-		return clockReading{midnight.Add(elapsed)}, valid
-	}
-	offset := time.Duration(digits(sign+hours)*60+digits(sign+minutes)) * time.Minute
-	return midnight.Add(elapsed - offset), valid
+	return clockReading{when}, ok
 }
 
 // local returns the instant at which the process's clock shows this reading.

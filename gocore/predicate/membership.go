@@ -103,7 +103,8 @@ func rankRanges(values valueSet, t *types.Type) ranks {
 		if (firstSide > 0 && first == math.MaxInt64) || (lastSide < 0 && last == math.MinInt64) {
 			continue
 		}
-		if first, last = first+int64(max(firstSide, 0)), last+int64(min(lastSide, 0)); first <= last {
+		first, last = first+int64(max(firstSide, 0)), last+int64(min(lastSide, 0))
+		if first <= last {
 			r.first, r.last = append(r.first, first), append(r.last, last)
 		}
 	}

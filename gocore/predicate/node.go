@@ -86,7 +86,8 @@ func join(all bool, parts []node) node {
 				continue
 			}
 			name := test.column.name
-			if tests[name] = append(tests[name], test); len(tests[name]) == 1 {
+			tests[name] = append(tests[name], test)
+			if len(tests[name]) == 1 {
 				columns = append(columns, name)
 			}
 		}

@@ -5,54 +5,6 @@ import (
 	"strings"
 )
 
-type syntax uint8
-
-const (
-	columnSyntax syntax = iota
-	literalSyntax
-	andSyntax
-	orSyntax
-	notSyntax
-	compareSyntax
-	// inSyntax has the subject, then the list.
-	inSyntax
-	// likeSyntax has the subject, the pattern and perhaps the escape character.
-	likeSyntax
-	isNullSyntax
-	isTrueSyntax
-)
-
-// expression is a condition, or a part of one, as it was written.
-type expression struct {
-	syntax syntax
-	// accepts is the operator of a comparison.
-	accepts  orders
-	at       int
-	operands []*expression
-	path     []string
-	literal  literal
-}
-
-// orders is a set of the outcomes of a comparison.
-type orders uint8
-
-const (
-	less orders = 1 << iota
-	equal
-	greater
-	anyOrder = less | equal | greater
-)
-
-var operators = map[string]orders{
-	"=": equal, "==": equal, "<>": less | greater, "!=": less | greater,
-	"<": less, "<=": less | equal, ">": greater, ">=": greater | equal,
-}
-
-func (o orders) has(order int) bool { return o&(1<<(order+1)) != 0 }
-
-// mirrored is the operator with its sides swapped.
-func (o orders) mirrored() orders { return o&equal | o&less<<2 | o&greater>>2 }
-
 var reservedWords = []string{"AND", "OR", "NOT", "IN", "IS", "LIKE", "BETWEEN", "SELECT", "WHERE"}
 
 type parser struct {
@@ -104,16 +56,6 @@ func (p *parser) unexpected(wanted string) {
 	fail(p.token.at, "expected %s", wanted)
 }
 
-func combine(kind syntax, operands ...*expression) *expression {
-	return &expression{syntax: kind, at: operands[0].at, operands: operands}
-}
-
-func compare(left *expression, accepts orders, right *expression) *expression {
-	comparison := combine(compareSyntax, left, right)
-	comparison.accepts = accepts
-	return comparison
-}
-
 func negateIf(negated bool, e *expression) *expression {
 	if negated {
 		return combine(notSyntax, e)
@@ -137,7 +79,8 @@ func (p *parser) chain(word string, kind syntax, operand func() *expression) *ex
 }
 
 func (p *parser) descend() {
-	if p.depth++; p.depth > MaxDepth {
+	p.depth++
+	if p.depth > MaxDepth {
 		fail(p.token.at, "it is nested more than %d deep", MaxDepth)
 	}
 }
@@ -174,13 +117,6 @@ func (p *parser) property(subject *expression) *expression {
 	return nil
 }
 
-// same is equality in which null equals null.
-func same(left, right *expression) *expression {
-	return combine(orSyntax,
-		combine(isTrueSyntax, compare(left, equal, right)),
-		combine(andSyntax, combine(isNullSyntax, left), combine(isNullSyntax, right)))
-}
-
 func (p *parser) comparison() *expression {
 	subject := p.operand()
 	if accepts, found := operators[p.token.text]; found && p.token.kind == symbolToken {
@@ -190,13 +126,14 @@ func (p *parser) comparison() *expression {
 	if p.takes("<=>") {
 		return same(subject, p.operand())
 	}
-	switch negated := p.takes("NOT"); {
+	negated := p.takes("NOT")
+	switch {
 	case p.takes("IN"):
 		return negateIf(negated, p.list(subject))
 	case p.takes("BETWEEN"):
-		from := compare(subject, greater|equal, p.operand())
+		low := p.operand()
 		p.expect("AND")
-		return negateIf(negated, combine(andSyntax, from, compare(subject, less|equal, p.operand())))
+		return negateIf(negated, between(subject, low, p.operand()))
 	case p.takes("LIKE"):
 		like := combine(likeSyntax, subject, p.operand())
 		if p.takes("ESCAPE") {
@@ -221,7 +158,8 @@ func (p *parser) list(subject *expression) *expression {
 
 func (p *parser) operand() *expression {
 	at := p.token.at
-	if p.terms++; p.terms > 2*MaxTerms {
+	p.terms++
+	if p.terms > 2*MaxTerms {
 		failTooManyTerms(at)
 	}
 	if p.takes("(") {

@@ -42,6 +42,9 @@ func (p *Predicate) String() string { return p.node().String() }
 // Portable returns the filter that p was bound from or, if that may name local times, one that names their
 // instants, and so means the same to a process in another zone.
 func (p *Predicate) Portable(original *Filter) *Filter {
+	if !original.mayNameLocalTimes() {
+		return original
+	}
 	isZoned := func(column *reference) bool { return column.t.Kind == types.TimestampLTZ }
 	if columns := p.node().references(nil); len(columns) == 0 || slices.ContainsFunc(columns, isZoned) {
 		return SQL(p.String())

@@ -80,7 +80,8 @@ func (t Test) Points() ([]types.Value, bool) {
 	}
 	for _, part := range m.values {
 		var few bool
-		if points, few = part.appendPoints(points); !few || len(points) > maxPoints {
+		points, few = part.appendPoints(points)
+		if !few || len(points) > maxPoints {
 			return nil, false
 		}
 	}
@@ -167,7 +168,8 @@ func (p *Predicate) Candidates(
 		stretches, asked := known[test.FieldID()]
 		if !asked {
 			var err error
-			if stretches, err = zones(test.FieldID()); err != nil {
+			stretches, err = zones(test.FieldID())
+			if err != nil {
 				return nil, err
 			}
 			known[test.FieldID()] = stretches

@@ -33,7 +33,8 @@ func (j *junction) String() string {
 	}
 	texts := make([]string, len(j.parts))
 	for i, part := range j.parts {
-		if texts[i] = part.String(); len(operands(part, false)) > 1 {
+		texts[i] = part.String()
+		if len(operands(part, false)) > 1 {
 			texts[i] = "(" + texts[i] + ")"
 		}
 	}
@@ -102,8 +103,9 @@ func listText(name, ifOne, ifMany string, literals []string) string {
 	return name + " " + ifMany + " (" + strings.Join(literals, ", ") + ")"
 }
 
+const clockLayout = "15:04:05.999999999"
+
 func literalText(value types.Value, t *types.Type) string {
-	const clock = "15:04:05.999999999"
 	switch value := value.(type) {
 	case bool:
 		return constant(value).String()
@@ -121,15 +123,15 @@ func literalText(value types.Value, t *types.Type) string {
 		return cast.PlainDecimal(value, t.Scale)
 	case types.Moment:
 		if t.Kind == types.TimestampLTZ {
-			return value.Time().Format("TIMESTAMP '2006-01-02 " + clock + "Z07:00'")
+			return value.Time().Format("TIMESTAMP '2006-01-02 " + clockLayout + "Z07:00'")
 		}
-		return value.Time().Format("TIMESTAMP '2006-01-02 " + clock + "'")
+		return value.Time().Format("TIMESTAMP '2006-01-02 " + clockLayout + "'")
 	}
 	switch count := value.(int64); t.Kind {
 	case types.Date:
 		return time.Unix(count*secondsPerDay, 0).UTC().Format("DATE '2006-01-02'")
 	case types.Time:
-		return time.UnixMilli(count).UTC().Format("TIME '" + clock + "'")
+		return time.UnixMilli(count).UTC().Format("TIME '" + clockLayout + "'")
 	default:
 		return strconv.FormatInt(count, 10)
 	}

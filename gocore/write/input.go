@@ -98,7 +98,7 @@ func (in *input) conform(ctx context.Context, batch *column.Batch) error {
 			// Taken for null, it would merge rows that were meant for different keys.
 			return fault.InvalidArgument.Errorf("the data lacks the key column %q; add it, even if it is null", field.Name)
 		}
-		if err := ingest.Check(field.Name, batch.Columns[i]); err != nil {
+		if err := in.reader.Check(field.Name, batch.Columns[i]); err != nil {
 			return err
 		}
 	}

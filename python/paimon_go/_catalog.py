@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 
 import pyarrow as pa
 
-from . import _arguments, _native, _profiles
+from . import _arguments, _input, _native, _profiles
 from ._activity import Activity
 from ._arguments import Location, Options
 from ._directory import Directory
@@ -162,10 +162,7 @@ class Catalog(Activity):
             InvalidArgument: Java would refuse these columns, keys or options.
             Unsupported: Paimon has no type for a column.
         """
-        try:
-            schema = pa.schema(arrow_schema)
-        except (TypeError, ValueError):
-            raise _arguments.wrong_type("arrow_schema", "a pyarrow schema", arrow_schema) from None
+        schema = _input.to_schema(arrow_schema)
         arguments = {
             "name": _arguments.text("name", name),
             "primary_keys": _arguments.names("primary_keys", primary_keys or ()),

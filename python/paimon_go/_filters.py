@@ -11,6 +11,7 @@ import pyarrow as pa
 from . import _arguments, _expression
 from ._condition import Translation
 from ._errors import InvalidArgument
+from ._tree import Tree
 
 if TYPE_CHECKING:
     from pyarrow.compute import Expression
@@ -19,26 +20,21 @@ Comparison: TypeAlias = "tuple[str | tuple[str, ...], str, Any]"
 Filter: TypeAlias = "str | Sequence[Comparison] | Sequence[Sequence[Comparison]] | Expression"
 
 
-def to_expression(filter: Filter) -> Expression:
-    """Return a filter that is not SQL as the expression that pyarrow makes of it."""
+def to_expression(filter: Filter, schema: pa.Schema) -> Expression:
+    """Return a filter that is not SQL as a pyarrow expression."""
     import pyarrow.compute as pc
 
     if isinstance(filter, pc.Expression):
         return filter
     if not isinstance(filter, (list, tuple)):
         raise _arguments.wrong_type("filter", "a SQL condition, a list of tuples or a pyarrow expression", filter)
-    import pyarrow.parquet as pq
+    from . import _tuples
 
-    try:
-        return pq.filters_to_expression(filter)
-    except (pa.ArrowException, ValueError, TypeError, LookupError, OverflowError) as error:
-        raise InvalidArgument(
-            f'the filter is wrong: {error}; give a list such as [("id", ">", 5)], or a list of such lists for OR'
-        ) from None
+    return _tuples.to_expression(filter, schema)
 
 
-def share_out(expression: Expression, schema: pa.Schema) -> tuple[str | None, list[str] | None]:
-    """Return a condition for Go and, if pyarrow must filter the result again, the columns that it needs."""
+def share_out(expression: Expression, schema: pa.Schema) -> tuple[Tree | None, list[str] | None]:
+    """Return a filter for Go and, if pyarrow must filter the result again, the columns that it needs."""
     tree = _expression.decode(expression)
     if tree is None:
         return None, schema.names
@@ -50,7 +46,7 @@ def share_out(expression: Expression, schema: pa.Schema) -> tuple[str | None, li
     translation = Translation(tree, schema)
     # A batch needs a column to keep its row count.
     needed = [name for name in schema.names if name in used] or schema.names[:1]
-    return translation.sql, None if translation.exact else needed
+    return translation.tree, None if translation.exact else needed
 
 
 class Remainder:

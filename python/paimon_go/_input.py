@@ -2,19 +2,17 @@
 
 from __future__ import annotations
 
-import datetime as dt
-import decimal
 import functools
 import itertools
-import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, Protocol, TypeAlias
 
 import pyarrow as pa
 
-from . import _arguments
-from ._errors import InvalidArgument
+from . import _arguments, _conversion, _values
+from ._errors import InvalidArgument, Unsupported
 from ._native import Batches, Rows
+from ._scalars import is_a
 from ._scan import Scan, origin_of
 
 
@@ -24,31 +22,88 @@ class ArrowStream(Protocol):
     def __arrow_c_stream__(self, requested_schema: Any = None) -> object: ...
 
 
-Data: TypeAlias = "ArrowStream | Iterable[Mapping[str, Any]] | Iterable[ArrowStream] | Mapping[str, Sequence[Any]]"
+class ArrowBatch(Protocol):
+    """One batch of rows, from any Arrow library."""
 
-_WANTED = "a pyarrow table, batch or reader, a pandas or polars frame, an Arrow stream or a list of dicts"
+    def __arrow_c_array__(self, requested_schema: Any = None) -> tuple[object, object]: ...
+
+
+class LazyFrame(Protocol):
+    """A polars query. A pyarrow dataset or scanner, which has no types to declare, is taken as well."""
+
+    def collect_schema(self) -> Any:
+        """Return the columns of the result."""
+
+
+Chunk: TypeAlias = "ArrowStream | ArrowBatch | LazyFrame"
+Data: TypeAlias = "Chunk | Iterable[Mapping[str, Any]] | Iterable[Chunk] | Mapping[str, Sequence[Any]]"
+
+_WANTED = "a pyarrow table, batch, reader or dataset, a pandas or polars frame, an Arrow stream or a list of dicts"
 
 
 def to_rows(data: Any, table_schema: Callable[[], pa.Schema], *, keys: bool = False) -> Rows:
     """Return data as batches. Python objects have no types of their own, so the table's guide their conversion."""
-    if _is_chunk(data):
-        return _to_reader(data, table_schema)
+    if is_chunk(data):
+        return _from_chunk(data, functools.cache(table_schema))
     if isinstance(data, Mapping):
-        if not all(_is_list(values) for values in data.values()):
-            raise InvalidArgument("data is one dict of values; put it in a list, or give a list for each column")
-        return _from_columns(list(data.items()), table_schema())
-    if not _is_list(data):
+        return _from_mapping(data, table_schema())
+    if not _values.is_list(data):
         raise _not_keys(data) if keys else _arguments.wrong_type("data", _WANTED, data)
     items = iter(data)
     head = list(itertools.islice(items, 1))
-    if head and _is_chunk(head[0]):
+    if head and is_chunk(head[0]):
         return _from_chunks(head[0], items, functools.cache(table_schema))
+    if isinstance(data, (list, tuple)) and set(map(type, data)) <= {dict}:
+        return _from_dicts(data, table_schema())
     rows = []
     for row in itertools.chain(head, items):
-        if not isinstance(row, Mapping):
+        if type(row) is not dict and not isinstance(row, Mapping):
             raise _not_keys(row) if keys else _arguments.wrong_type("each row of data", "a dict", row)
-        rows.append(row)
-    return _from_columns(_transposed(rows), table_schema())
+        # A generator may fill the same dict again for its next row.
+        rows.append(dict(row))
+    return _from_dicts(rows, table_schema())
+
+
+def to_schema(columns: Any) -> pa.Schema:
+    """Return the columns for a new table as a pyarrow schema."""
+    if isinstance(columns, pa.Schema):
+        schema = columns
+    else:
+        for name, kind in columns.items() if isinstance(columns, Mapping) else ():
+            if is_a(kind, "polars.Object"):
+                raise Unsupported(f"the column {name!r} holds Python objects, which Paimon lacks; give it a type")
+        try:
+            schema = pa.schema(columns)
+        except (TypeError, ValueError) as error:
+            if isinstance(error, pa.ArrowInvalid):
+                raise InvalidArgument(f"arrow_schema cannot be used, or is nested too deeply: {error}") from None
+            raise _arguments.wrong_type("arrow_schema", "a pyarrow schema", columns) from None
+    for field in schema:
+        _check_nesting(field)
+    return schema
+
+
+# Arrow's C interface, by which schemas and rows come back from Go, takes 64 levels with the schema itself.
+_MOST_LEVELS = 63
+
+
+def _check_nesting(field: pa.Field) -> None:
+    """Refuse a column that could be made, but not read."""
+    level = [field.type]
+    for _ in range(_MOST_LEVELS):
+        level = [kind.field(i).type for kind in level for i in range(kind.num_fields)]
+        if not level:
+            return
+    raise InvalidArgument(f"the column {field.name!r} is nested more than {_MOST_LEVELS} deep; flatten it")
+
+
+def is_chunk(value: object) -> bool:
+    """Whether a value is rows with named columns, and not a Python collection of them."""
+    return (
+        hasattr(value, "__arrow_c_stream__")
+        or hasattr(value, "__arrow_c_array__")
+        or is_a(value, "pandas.DataFrame", "polars.LazyFrame", "pyarrow.Dataset", "pyarrow.Scanner")
+    )
 
 
 def _not_keys(value: object) -> InvalidArgument:
@@ -58,143 +113,78 @@ def _not_keys(value: object) -> InvalidArgument:
     )
 
 
-def _is_frame(value: object) -> bool:
-    pandas = sys.modules.get("pandas")
-    return pandas is not None and isinstance(value, pandas.DataFrame)
+def _from_dicts(rows: Sequence[Mapping[Any, Any]], schema: pa.Schema) -> pa.RecordBatchReader:
+    columns = _values.transposed(rows)
+    if rows and not columns:
+        # Empty dicts are rows too, with every column left out.
+        batch = pa.record_batch({"": pa.nulls(len(rows))}).select([])
+        return pa.RecordBatchReader.from_batches(batch.schema, [batch])
+    return _conversion.to_table(columns, schema).to_reader()
 
 
-def _is_chunk(value: object) -> bool:
-    return hasattr(value, "__arrow_c_stream__") or _is_frame(value)
+def _from_mapping(data: Mapping[Any, Any], schema: pa.Schema) -> pa.RecordBatchReader:
+    for name, values in data.items():
+        if not _values.is_list(values):
+            raise InvalidArgument("data is one dict of values; put it in a list, or give a list for each column")
+        # A dict's keys count as a set, but have an order.
+        if len(data) > 1 and isinstance(values, (set, frozenset)) and len(values) > 1:
+            raise InvalidArgument(f"the column {name!r} is a set, which has no order to match rows by; give a list")
+    return _conversion.to_table(list(data.items()), schema).to_reader()
 
 
 def _from_chunks(first: object, rest: Iterator[object], table_schema: Callable[[], pa.Schema]) -> Batches:
     """Convert each chunk when its turn comes. pandas infers types chunk by chunk, so they need not agree."""
 
-    def read(chunk: object) -> pa.RecordBatchReader:
-        if not _is_chunk(chunk):
+    def read(chunk: object, first_row: int) -> Rows:
+        if not is_chunk(chunk):
             raise _arguments.wrong_type("each part of data", "a table, a batch or a frame, as the first is", chunk)
-        reader = _to_reader(chunk, table_schema)
-        if origin_of(reader) is not None:
+        rows = _from_chunk(chunk, table_schema, first_row)
+        if origin_of(rows) is not None:
             raise InvalidArgument("a scan or its reader must be all of the data, so that the write can check it")
-        return reader
+        return rows
 
-    head = read(first)
-    return Batches(head.schema, itertools.chain(head, itertools.chain.from_iterable(map(read, rest))))
+    def batches(rows: Rows) -> Iterator[pa.RecordBatch]:
+        count = 0
+        while True:
+            for batch in rows:
+                count += batch.num_rows
+                yield batch
+            try:
+                chunk = next(rest)
+            except StopIteration:
+                return
+            rows = read(chunk, count)
+
+    head = read(first, 0)
+    return Batches(head.schema, batches(head))
 
 
-def _to_reader(data: Any, table_schema: Callable[[], pa.Schema]) -> pa.RecordBatchReader:
+def _from_chunk(data: Any, table_schema: Callable[[], pa.Schema], first_row: int = 0) -> Rows:
     if isinstance(data, pa.RecordBatchReader):
         return data
-    if isinstance(data, (pa.Table, Scan)):
+    if isinstance(data, (pa.Table, Scan)) or is_a(data, "pyarrow.Scanner"):
         return data.to_reader()
-    if isinstance(data, pa.RecordBatch):
-        return pa.RecordBatchReader.from_batches(data.schema, [data])
-    if _is_frame(data):
-        return _from_pandas(data, table_schema())
+    if is_a(data, "pyarrow.Dataset"):
+        return data.scanner().to_reader()
+    if is_a(data, "polars.LazyFrame"):
+        # The empty frame gives the columns, even if no row comes. Older polars cannot stream a result.
+        frames = data.collect_batches() if hasattr(data, "collect_batches") else [data.collect()]
+        return _from_chunks(data.clear().collect(), iter(frames), table_schema)
+    if is_a(data, "pandas.DataFrame"):
+        schema = table_schema()
+        return _conversion.to_table(_pandas_columns(data, schema), schema, first_row).to_reader()
+    if is_a(data, "polars.DataFrame") and any(map(_values.needs_objects, data.dtypes)):
+        return _conversion.to_table(list(data.to_dict().items()), table_schema(), first_row).to_reader()
     try:
-        return pa.RecordBatchReader.from_stream(data)
+        if hasattr(data, "__arrow_c_stream__"):
+            return pa.RecordBatchReader.from_stream(data)
+        batch = pa.record_batch(data)
     except pa.ArrowInvalid as error:
         raise InvalidArgument(f"data must be a stream of rows, not of one column's values: {error}") from None
+    return pa.RecordBatchReader.from_batches(batch.schema, [batch])
 
 
-def _is_list(value: object) -> bool:
-    return isinstance(value, Iterable) and not isinstance(value, (str, bytes, Mapping))
-
-
-def _transposed(rows: Sequence[Mapping[Any, Any]]) -> list[tuple[Any, list[Any]]]:
-    """Return a column for each key that any row has."""
-    names = dict.fromkeys(itertools.chain.from_iterable(rows))
-    return [(name, [row.get(name) for row in rows]) for name in names]
-
-
-def _from_pandas(frame: Any, schema: pa.Schema) -> pa.RecordBatchReader:
+def _pandas_columns(frame: Any, schema: pa.Schema) -> list[tuple[Any, Any]]:
     """Leave the index out, other than its levels that are columns of the table."""
     levels = [name for name in frame.index.names if name in schema.names and name not in frame.columns]
-    columns = [*((name, frame.index.get_level_values(name)) for name in levels), *frame.items()]
-    return _from_columns(columns, schema)
-
-
-def _from_columns(columns: Sequence[tuple[Any, Any]], schema: pa.Schema) -> pa.RecordBatchReader:
-    names = [_arguments.text("each column's name", name) for name, _ in columns]
-    arrays = [_column(name, values, _type_of(schema, name)) for name, values in columns]
-    if len({len(array) for array in arrays}) > 1:
-        raise InvalidArgument(f"the columns {names} differ in length")
-    return pa.Table.from_arrays(arrays, names).to_reader()
-
-
-def _type_of(fields: Iterable[pa.Field], name: str) -> pa.DataType:
-    return next((field.type for field in fields if field.name == name), pa.null())
-
-
-def _column(name: str, values: Any, kind: pa.DataType) -> Any:
-    try:
-        if isinstance(values, (pa.Array, pa.ChunkedArray)):
-            return values
-        if str(getattr(values, "dtype", "object")) != "object":
-            return pa.array(values)
-        return _array(list(values), kind)
-    except (pa.ArrowException, ValueError, TypeError, OverflowError) as error:
-        raise InvalidArgument(f"the values of the column {name!r} cannot be converted: {error}") from None
-
-
-def _array(values: list[Any], kind: pa.DataType) -> Any:
-    """Return Python objects in the shape of a type. Their own types are inferred: forcing one could round them."""
-    if pa.types.is_timestamp(kind) or pa.types.is_date(kind):
-        return _moments(values)
-    if pa.types.is_time(kind) and any(isinstance(value, dt.time) and value.tzinfo for value in values):
-        raise ValueError("a TIME has no zone; remove it first")
-    if pa.types.is_decimal(kind):
-        values = [decimal.Decimal(str(value)) if type(value) in (int, float) else value for value in values]
-    if not pa.types.is_nested(kind):
-        array = pa.array(values, from_pandas=not pa.types.is_floating(kind))
-        return _as_typed(array) if kind == pa.float32() and array.type == pa.float64() else array
-    absent = [_is_missing(value) for value in values]
-    mask = pa.array(absent, pa.bool_())
-    if pa.types.is_struct(kind):
-        rows: list[Any] = [{} if missing else value for value, missing in zip(values, absent, strict=True)]
-        if not all(isinstance(row, Mapping) for row in rows):
-            raise TypeError("each value of a struct must be a dict")
-        parts = _transposed(rows) or [(kind[0].name, [None] * len(rows))]
-        arrays = [_array(part, _type_of(kind, name)) for name, part in parts]
-        return pa.StructArray.from_arrays(arrays, [name for name, _ in parts], mask=mask)
-    lists = [[] if missing else _items(value, kind) for value, missing in zip(values, absent, strict=True)]
-    items = list(itertools.chain.from_iterable(lists))
-    if pa.types.is_map(kind):
-        keys, mapped = [key for key, _ in items], [item for _, item in items]
-        flat = pa.StructArray.from_arrays([_array(keys, kind.key_type), _array(mapped, kind.item_type)], ["k", "v"])
-    else:
-        flat = _array(items, kind.value_type)
-    return pa.LargeListArray.from_arrays([0, *itertools.accumulate(map(len, lists))], flat, mask=mask)
-
-
-def _is_missing(value: object) -> bool:
-    """Whether a value is None, or one of the ways in which pandas says so."""
-    return value is None or type(value).__name__ in ("NAType", "NaTType") or (type(value) is float and value != value)
-
-
-def _items(value: Any, kind: pa.DataType) -> list[Any]:
-    if pa.types.is_map(kind) and isinstance(value, Mapping):
-        return list(value.items())
-    if not _is_list(value):
-        raise TypeError(f"a {type(value).__name__} is not a value of {kind}")
-    return list(value)
-
-
-def _moments(values: list[Any]) -> Any:
-    """Convert dates and times, where pyarrow alone would drop nanoseconds, times of day and zones unasked."""
-    times = [value for value in values if isinstance(value, dt.datetime) and not _is_missing(value)]
-    if not times:
-        return pa.array(values, from_pandas=True)
-    zoned = {value.utcoffset() is not None for value in times}
-    if len(zoned) > 1 or len(times) < sum(not _is_missing(value) for value in values):
-        raise ValueError("give only datetimes with a zone, only datetimes without one, or only dates")
-    unit = "ns" if any(getattr(value, "nanosecond", 0) for value in times) else "us"
-    return pa.array(values, pa.timestamp(unit, "UTC" if True in zoned else None), from_pandas=True)
-
-
-def _as_typed(doubles: pa.Array) -> pa.Array:
-    """Python has no single floats, so 0.1 stands for the one that prints as 0.1."""
-    singles = doubles.cast(pa.float32(), safe=False)
-    printed = singles.cast(pa.string()).cast(pa.float64())
-    triples = zip(doubles.to_pylist(), singles.to_pylist(), printed.to_pylist(), strict=True)
-    return singles if all(given != given or given in stored for given, *stored in triples) else doubles
+    return [*((name, frame.index.get_level_values(name)) for name in levels), *frame.items()]

@@ -15,8 +15,9 @@ import polars as pl
 import pyarrow as pa
 from polars.io.plugins import register_io_source
 
-from ._condition import Translation, family
+from ._condition import Translation
 from ._expression import Call, Column, Literal, Node
+from ._tree import Tree, constant, family
 
 if TYPE_CHECKING:
     from ._scan import Scan
@@ -90,13 +91,13 @@ def _finish(frame: pl.DataFrame, predicate: pl.Expr | None, columns: list[str] |
     return frame.select(frame.get_column(name) for name in columns) if columns else frame
 
 
-def _condition(predicate: pl.Expr, schema: pa.Schema) -> str:
-    """Return SQL that passes at least the predicate's rows. The JSON form is not stable: what is new is ignored."""
+def _condition(predicate: pl.Expr, schema: pa.Schema) -> Tree:
+    """Return a filter that passes at least the predicate's rows. Its JSON is not stable: what is new is ignored."""
     try:
         tree = _node(json.loads(predicate.meta.serialize(format="json")))
     except (pl.exceptions.PolarsError, ValueError, RecursionError):
-        return "TRUE"
-    return Translation(tree, schema, nan_is_greatest=True).sql
+        return constant(True)
+    return Translation(tree, schema, nan_is_greatest=True).tree
 
 
 def _node(tree: Any) -> Node:

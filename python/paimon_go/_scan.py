@@ -18,6 +18,7 @@ from ._card import MOST_ROWS, Card, Rows, Shown
 from ._errors import InvalidArgument, NotFound, PaimonError
 from ._filters import Filter, Remainder
 from ._native import Handle
+from ._tree import Tree
 
 if TYPE_CHECKING:
     import pandas
@@ -26,7 +27,7 @@ if TYPE_CHECKING:
 
     from ._table import Table
 
-Bound: TypeAlias = int | str | dt.datetime | None
+Bound: TypeAlias = int | str | dt.date | dt.timedelta | None
 Between: TypeAlias = tuple[Bound, Bound]
 Mode: TypeAlias = Literal["auto", "delta", "changelog", "diff", "exact", "net"]
 
@@ -81,9 +82,9 @@ def open_scan(
     return Scan(table, pinned) if at_once else Scan(table, pinned)._refine(names, filter, limit)
 
 
-def parse_time(timestamp: object) -> int:
+def parse_time(timestamp: object, name: str = "timestamp") -> int:
     """Return a time, an age or text for either in epoch milliseconds."""
-    return int(_native.call("process.parse_time", None, {"text": _arguments.time_or_age("timestamp", timestamp)}))
+    return int(_native.call("process.parse_time", None, {"text": _arguments.time_or_age(name, timestamp)}))
 
 
 def _range(between: object) -> list[dict[str, object]]:
@@ -98,10 +99,10 @@ def bound(name: str, end: object) -> dict[str, object]:
         return {}
     if isinstance(end, str):
         return {"tag": end}
-    if isinstance(end, dt.datetime):
-        return {"timestamp_ms": parse_time(end)}
+    if isinstance(end, (dt.date, dt.timedelta)):
+        return {"timestamp_ms": parse_time(end, name)}
     if isinstance(end, bool) or not hasattr(end, "__index__"):
-        raise _arguments.wrong_type(name, "a snapshot id, a tag, a datetime or None", end)
+        raise _arguments.wrong_type(name, "a snapshot id, a tag, a datetime, a date, a timedelta or None", end)
     return {"snapshot": end}
 
 
@@ -167,28 +168,33 @@ class Scan(Shown):
     def _call(self, operation: str, /, **arguments: object) -> Any:
         return _native.call(operation, self._handle, arguments)
 
-    def _refine(self, columns: list[str] | None = None, filter: Filter | None = None, limit: int | None = None) -> Scan:
-        """Return these rows filtered, then limited, then with those columns. SQL cannot follow a remainder's limit."""
+    def _refine(
+        self, columns: list[str] | None = None, filter: Filter | Tree | None = None, limit: int | None = None
+    ) -> Scan:
+        """Return these rows filtered, then limited, then with those columns.
+
+        SQL and trees, which only Go can apply, cannot follow a remainder's limit.
+        """
         if columns is None and filter is None and limit is None:
             return self
-        sql, expression, needed = filter, None, None
-        if filter is not None and not isinstance(filter, str):
-            expression = _filters.to_expression(filter)
-            sql, needed = _filters.share_out(expression, self.schema)
+        for_go, expression, needed = filter, None, None
+        if filter is not None and not isinstance(filter, (str, Tree)):
+            expression = _filters.to_expression(filter, self.schema)
+            for_go, needed = _filters.share_out(expression, self.schema)
             if self._limited_after_go:
-                sql, needed = None, needed or self.schema.names
+                for_go, needed = None, needed or self.schema.names
         remainders = self._remainders
         if needed is not None:
             remainders += (Remainder(self.schema, expression, needed, limit),)
         elif remainders and limit is not None:
             remainders += (Remainder(self.schema, None, [], limit),)
         if not remainders:
-            return Scan(self._table, self._call("scan.refine", columns=columns, filter=sql, limit=limit))
+            return Scan(self._table, self._call("scan.refine", columns=columns, filter=for_go, limit=limit))
         wanted = Scan(self._table, self._call("scan.refine", columns=self.schema.names if columns is None else columns))
         used = set(wanted.schema.names).union(*(remainder.columns for remainder in remainders))
         # The columns stay in their old order, because an expression may go by position.
         read = [name for name in _native.to_schema(self._call("scan.schema")).names if name in used]
-        refined = Scan(self._table, self._call("scan.refine", columns=read, filter=sql))
+        refined = Scan(self._table, self._call("scan.refine", columns=read, filter=for_go))
         refined._remainders, refined._schema = remainders, wanted.schema
         return refined
 
@@ -198,9 +204,9 @@ class Scan(Shown):
         complete._remainders, complete._schema = self._remainders, self.schema
         return complete
 
-    def _prune(self, sql: str) -> Scan:
+    def _prune(self, condition: Tree) -> Scan:
         """Return these rows less, where that can be had cheaply, those that fail a condition."""
-        return self if self._limited_after_go else self._refine(filter=sql)
+        return self if self._limited_after_go else self._refine(filter=condition)
 
     @property
     def _limited_after_go(self) -> bool:

@@ -16,10 +16,10 @@ import pyarrow as pa
 import pyarrow.dataset
 
 from . import _expression, _procedures, _sql_case, _sql_syntax
-from ._condition import Translation, quote_name
+from ._condition import Translation
 from ._errors import InvalidArgument, NotFound, PaimonError, Unsupported
 from ._scan import Scan, open_scan
-from ._sql_syntax import Statement, Tree
+from ._sql_syntax import Statement, Tree, quote_name
 
 if TYPE_CHECKING:
     from ._catalog import Catalog
@@ -104,7 +104,7 @@ class _Source(pyarrow.dataset.Dataset):  # type: ignore[misc]
         # DuckDB 1 hands over a SQL condition as it stands, though in pyarrow's meaning NaN would fail `> 0`.
         if filter is not None and (tree := _expression.decode(filter)) is not None:
             translation = Translation(tree, self.schema, nan_is_greatest=True)
-            filter = translation.sql if translation.exact else filter
+            filter = translation.tree if translation.exact else filter
         return _Scanner(self._scan._refine(columns, filter), self._failures)
 
 

@@ -11,7 +11,6 @@ from typing import Any, TypeAlias
 
 import duckdb
 
-from ._condition import quote_name
 from ._errors import InvalidArgument, Unsupported
 
 Tree: TypeAlias = dict[str, Any]
@@ -20,6 +19,11 @@ _HINT = re.compile(rb"/\*\+[^*]*?\bOPTIONS\s*\(", re.IGNORECASE)
 _BACKTICKED = re.compile(rb"`((?:[^`]|``)+)`")
 _WORD = re.compile(rb"\w*")
 _PREFIXES = {b"CALL", b"EXPLAIN", b"ANALYZE"}
+
+
+def quote_name(name: str) -> str:
+    """Return a name as SQL."""
+    return '"' + name.replace('"', '""') + '"'
 
 
 @dataclass

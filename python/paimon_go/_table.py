@@ -148,7 +148,8 @@ class Table(Maintenance, Writing, Shown):
 
         Args:
             between: The changes after the first end, up to and including the second. An int is a snapshot id, a string
-                a tag, a datetime an instant, and None the oldest change kept or the latest.
+                a tag, a datetime or a date an instant, a timedelta an age, and None
+                the oldest change kept or the latest.
             mode: Where a range's changes come from. ``delta`` is what each commit wrote, ``changelog`` what the
                 changelog producer recorded, and ``diff`` the difference between the two ends. ``auto`` is ``diff``
                 between two tags, else ``changelog`` if the table has a producer, else ``delta``.

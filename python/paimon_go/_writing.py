@@ -7,14 +7,14 @@ from typing import Any, Literal
 
 import pyarrow as pa
 
-from . import _arguments, _input, _native, _streams
+from . import _arguments, _input, _native, _partition, _streams
 from ._arguments import Options
-from ._condition import Untranslatable, literals, quote_name
 from ._errors import InvalidArgument
 from ._input import Data
 from ._opened import Opened
 from ._scan import Scan, origin_of
 from ._staged import StagedWrite, WriteMode, states_of
+from ._tree import Tree, constant
 
 
 class Writing(Opened):
@@ -24,14 +24,16 @@ class Writing(Opened):
     deletion-vector or first-row table, that of the compaction after it. With no rows to write it commits nothing, and
     returns the latest id, or None if there is none; but `overwrite` still empties what it replaces.
 
-    Data is a pyarrow table, batch or reader, a pandas or polars frame, anything with ``__arrow_c_stream__``, an
-    iterator of tables, batches or frames, or a list of dicts. Columns match by name; one that is missing is null, or
-    has its default. Values are cast where that loses nothing. A stream or an iterator may be larger than memory.
+    Data is a pyarrow table, batch, reader or dataset, a pandas or polars frame, lazy or not, anything with
+    ``__arrow_c_stream__`` or ``__arrow_c_array__``, an iterator of those, a list of dicts or a dict of lists. Columns
+    match by name; one that is missing is null, or has its default. Values are cast where that loses nothing, and ISO
+    text is a date or a time. A stream or an iterator may be larger than memory.
     A `Scan` or its reader gives every committed row, even those that such tables hide until they are compacted.
 
     Every write can raise these. Only after the last may anything have been committed.
 
-    - InvalidArgument: A column is unknown, a cast would lose something, or a key or NOT NULL column has a null.
+    - InvalidArgument: A column is unknown, a cast would lose something, a map has a key twice, or a key or NOT NULL
+      column has a null. The message gives the column, the row and the value.
     - Unsupported: The table needs more of a writer than this client does. The message names the option.
     - CommitConflict: Other writers kept getting in first.
     - StorageError: A file could not be read or written.
@@ -156,7 +158,7 @@ class Writing(Opened):
             raise _arguments.wrong_type("arrow_type", "a pyarrow type such as pa.int64()", arrow_type)
         metadata = None if comment is None else {"description": _arguments.text("comment", comment)}
         field = pa.field(_arguments.text("name", name), arrow_type, metadata=metadata)
-        _native.call("table.add_column", self._handle, rows=pa.schema([field]))
+        _native.call("table.add_column", self._handle, rows=_input.to_schema(pa.schema([field])))
 
     def rename_column(self, old: str, new: str) -> None:
         """Rename a column that is not a partition key, in the options too. It keeps its values."""
@@ -177,7 +179,7 @@ class Writing(Opened):
     def _stored_schema(self) -> pa.Schema:
         return _native.to_schema(self._call("table.schema"))
 
-    def _write(self, operation: str, data: Data, replace: str | None = None) -> int | None:
+    def _write(self, operation: str, data: Data, replace: Tree | None = None) -> int | None:
         return self._send("table.write", operation, data, replace=replace) or None
 
     def _send(self, call: str, operation: str, data: Data, **request: object) -> Any:
@@ -196,27 +198,11 @@ class Writing(Opened):
             request["scan"] = origin.scan._handle.number
         return _native.call(call, self._handle, {"operation": operation, **request}, rows)
 
-    def _condition_of(self, partition: object) -> str | None:
-        if partition is None or isinstance(partition, Mapping):
-            return " AND ".join(self._equality(*item) for item in (partition or {}).items()) or None
+    def _condition_of(self, partition: object) -> Tree | None:
         if isinstance(partition, str) and partition == "all":
-            return "TRUE"
-        raise InvalidArgument('partition must be None, "all", or a dict such as {"day": "2024-03-10"}')
-
-    def _equality(self, name: object, value: Any) -> str:
-        """Spell column = value in SQL. As in Java, a value of any type may be given as text."""
-        name, keys = _arguments.text("each key of partition", name), self._call("table.describe")["partition_keys"]
-        if name not in keys:
-            remedy = f"the partition columns are {keys}" if keys else "this table has none, so leave partition out"
-            raise InvalidArgument(f"{name!r} is not a partition column; {remedy}")
-        column, kind = quote_name(name), self._stored_schema().field(name).type
-        if value is None:
-            return f"{column} IS NULL"
-        try:
-            given = pa.array([value])
-            typed = given.cast(kind)
-            if isinstance(value, str) or typed.cast(given.type).equals(given):
-                return f"{column} = {literals(typed)[0]}"
-        except (pa.ArrowException, OverflowError, Untranslatable):
-            pass
-        raise InvalidArgument(f"the partition column {name!r} is {kind}, so it cannot be {value!r}")
+            return constant(True)
+        if partition is not None and not isinstance(partition, Mapping):
+            raise InvalidArgument('partition must be None, "all", or a dict such as {"day": "2024-03-10"}')
+        if not partition:
+            return None
+        return _partition.to_filter(partition, self._call("table.describe")["partition_keys"], self._stored_schema())

@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from typing import Any, TypeAlias
 
 import pyarrow as pa
 
-from . import _cells
+from . import _cells, _conversion, _input, _values
 from ._errors import InvalidArgument
+from ._input import Data
+from ._native import Batches
 from ._scan import Between, Mode
 from ._table import Table
 
@@ -23,7 +26,7 @@ _MOST_LINES = 30
 
 def assert_changes(
     table: Table,
-    expected: Iterable[Mapping[str, Any]] | Mapping[str, Sequence[Any]] | pa.Table,
+    expected: Data,
     *,
     between: Between | None = (None, None),
     mode: Mode = "auto",
@@ -31,13 +34,14 @@ def assert_changes(
     """Assert that a table's audit log holds exactly the expected changes.
 
     Only the columns in `expected` are compared. The changes of one key must come in the expected order; those of
-    different keys, and those of an append table, may come in any.
+    different keys, and those of an append table, may come in any. Expected values are converted as a write converts
+    them, so the rows that were written can be expected as they were given.
 
     >>> assert_changes(table, [{"rowkind": "+I", "id": 1}, {"rowkind": "-D", "id": 1}], between=(3, None))
 
     Args:
         table: The table.
-        expected: A list of rows as mappings, a mapping of columns, or an Arrow table or a DataFrame.
+        expected: Rows in any form that a write takes, such as a list of dicts, an Arrow table or a DataFrame.
         between: The range, as for `Table.audit_log`. The default is every change kept.
         mode: As for `Table.audit_log`.
 
@@ -47,9 +51,7 @@ def assert_changes(
     """
     __tracebackhide__ = True
     log = table.audit_log(between=between, mode=mode).to_arrow()
-    columns, given = _columns_and_rows(expected, log.schema.names)
-    if unknown := [name for name in columns if name not in log.schema.names]:
-        raise InvalidArgument(f"the audit log has no column {unknown[0]!r}; its columns are {log.schema.names}")
+    columns, given, refusal = _expectation(expected, log.schema)
     kinds = [log.schema.field(name).type for name in columns]
     want = [tuple(map(_comparable, row, kinds)) for row in given]
     have = _rows(log, columns)
@@ -58,24 +60,69 @@ def assert_changes(
     if missing or unexpected:
         lines = [("missing", row) for row in missing.elements()] + [("unexpected", r) for r in unexpected.elements()]
         summary = f"expected {_cells.counted(len(want), 'change')} and found {len(have):,}"
-        raise AssertionError(_report(f"the changes differ: {summary}", columns, lines))
+        report = _report(f"the changes differ: {summary}", columns, lines)
+        raise AssertionError(
+            f"{report}\nno write could have stored what was expected: {refusal}" if refusal else report
+        )
     if table.primary_keys and (lines := _disorder(want, have, columns, log, table.primary_keys)):
         raise AssertionError(_report("the changes of a key came in another order", columns, lines))
 
 
-def _columns_and_rows(expected: Any, all_columns: list[str]) -> tuple[list[str], list[Sequence[Any]]]:
-    if isinstance(expected, Mapping) and len({len(values) for values in expected.values()}) == 1:
-        return list(expected), list(zip(*expected.values(), strict=True))
-    if hasattr(expected, "__arrow_c_stream__"):
-        arrow = pa.table(expected)
-        return _columns_and_rows(arrow.to_pydict(), all_columns)
-    rows: list[Any] = list(expected) if isinstance(expected, Iterable) else [None]
+def _expectation(expected: Any, schema: pa.Schema) -> tuple[list[str], list[Sequence[Any]], str | None]:
+    """Return the expected columns and rows, converted as a write would. If it would refuse them, also return why."""
+    loose = pa.schema([field.with_type(_loosened(field.type)).with_nullable(True) for field in schema])
+    if _values.is_list(expected) and not _input.is_chunk(expected):
+        # A generator may fill the same dict again for its next row.
+        expected = [dict(item) if isinstance(item, Mapping) else item for item in expected]
+    if _input.is_chunk(expected[0] if isinstance(expected, list) and expected else expected):
+        rows = _input.to_rows(expected, lambda: loose)
+        batches = list(rows)
+        columns, converted = rows.schema.names, Batches(rows.schema, iter(batches))
+        # These are looked at only after a refusal.
+        given: dict[str, Any] = {name: itertools.chain(*(batch[name] for batch in batches)) for name in columns}
+    else:
+        given, count = _columns_of(expected, schema.names)
+        columns, converted = list(given), None
+        if not columns:
+            return [], [()] * count, None
+    if unknown := [name for name in columns if name not in schema.names]:
+        raise InvalidArgument(f"the audit log has no column {unknown[0]!r}; its columns are {schema.names}")
+    refusal = None
+    try:
+        stored = _conversion.as_stored(converted or _input.to_rows(given, lambda: loose), loose)
+        values = [stored[name].to_pylist() for name in columns]
+    except InvalidArgument as error:
+        refusal = str(error)
+        values = [[item.as_py() if isinstance(item, pa.Scalar) else item for item in given[name]] for name in columns]
+    return columns, list(zip(*values, strict=True)), refusal
+
+
+def _columns_of(expected: Any, all_columns: list[str]) -> tuple[dict[str, list[Any]], int]:
+    """Return Python values by column, and the number of rows."""
+    if isinstance(expected, Mapping) and all(map(_values.is_list, expected.values())):
+        columns = {name: _values.objects_of(values) for name, values in expected.items()}
+        lengths = set(map(len, columns.values()))
+        if len(lengths) == 1:
+            return columns, lengths.pop()
+        if not columns:
+            return {name: [] for name in all_columns}, 0
+    rows: list[Any] = expected if isinstance(expected, list) else [None]
     if not all(isinstance(row, Mapping) and row.keys() == rows[0].keys() for row in rows):
         raise InvalidArgument(
             "expected must be rows that are mappings with the same keys, columns of one length, or an Arrow table"
         )
-    columns = list(rows[0]) if rows else all_columns
-    return columns, [[row[name] for name in columns] for row in rows]
+    return {name: [row[name] for row in rows] for name in (rows[0] if rows else all_columns)}, len(rows)
+
+
+def _loosened(kind: pa.DataType) -> pa.DataType:
+    """Return a type that takes null anywhere, and any double for a float, which `_comparable` then rounds."""
+    if pa.types.is_struct(kind):
+        return pa.struct([(field.name, _loosened(field.type)) for field in kind])
+    if pa.types.is_map(kind):
+        return pa.map_(_loosened(kind.key_type), _loosened(kind.item_type))
+    if pa.types.is_nested(kind):
+        return pa.list_(_loosened(kind.value_type))
+    return pa.float64() if pa.types.is_floating(kind) else kind
 
 
 def _comparable(value: Any, kind: pa.DataType) -> Hashable:

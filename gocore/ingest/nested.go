@@ -1,0 +1,108 @@
+package ingest
+
+import (
+	"slices"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+
+	"github.com/paimon-go/paimon_go/gocore/column"
+	"github.com/paimon-go/paimon_go/gocore/types"
+)
+
+func (c conversion) appendStructs() error {
+	src, isStruct := c.src.(*array.Struct)
+	if !isStruct {
+		return c.mismatch()
+	}
+	given := fieldsOf(src)
+	positions, err := match(c.path+".", given, c.dst.Type.Fields, nil)
+	if err != nil {
+		return err
+	}
+	c.extend()
+	for i, field := range c.dst.Type.Fields {
+		at := positions[i]
+		if at < 0 {
+			c.dst.Children[i].AppendNulls(len(c.rows))
+			continue
+		}
+		err := appendRows(c.dst.Children[i], c.path+"."+field.Name, given[at], src.Field(at), slices.Clone(c.rows))
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func fieldsOf(nested arrow.Array) []arrow.Field { return nested.DataType().(arrow.NestedType).Fields() }
+
+// appendLists adds arrays, or maps, which any list of pairs can give.
+func (c conversion) appendLists() error {
+	src, ok := c.src.(array.ListLike)
+	if !ok {
+		return c.mismatch()
+	}
+	first := c.extend()
+	offsets := c.dst.Offsets[first:]
+	var items []int
+	for i, row := range c.rows {
+		if row != null {
+			for item, end := src.ValueOffsets(row); item < end; item++ {
+				items = append(items, int(item))
+			}
+		}
+		offsets[i+1] = column.Offset(int(offsets[0]) + len(items))
+	}
+	outer := func(item int) int { return listHolding(offsets, int(offsets[0])+item) }
+	if c.dst.Type.Kind == types.Array || len(items) == 0 {
+		return moved(appendRows(c.dst.Children[0], c.path+".element", fieldsOf(src)[0], src.ListValues(), items), outer)
+	}
+	pairs, ok := unwrap(src.ListValues(), items).(*array.Struct)
+	if !ok || pairs.NumField() != 2 {
+		return c.mismatch()
+	}
+	// The key comes first, unless the names say otherwise.
+	given, positions := fieldsOf(pairs), [2]int{0, 1}
+	if given[0].Name == "value" && given[1].Name == "key" {
+		positions = [2]int{1, 0}
+	}
+	for i, part := range c.dst.Type.Fields {
+		at := positions[i]
+		err := appendRows(c.dst.Children[i], c.path+"."+part.Name, given[at], pairs.Field(at), slices.Clone(items))
+		if err != nil {
+			return moved(err, outer)
+		}
+	}
+	return nil
+}
+
+// appendUnion converts the values of each type together, and then puts them back in order.
+func (c conversion) appendUnion(src array.Union) error {
+	// Each member has some of c.rows: where they stand there, and where their values lie in the member.
+	places, rows := make([][]int, src.NumFields()), make([][]int, src.NumFields())
+	dense, isDense := src.(*array.DenseUnion)
+	for at, row := range c.rows {
+		if row == null {
+			continue
+		}
+		member := src.ChildID(row)
+		if isDense {
+			row = int(dense.ValueOffset(row))
+		}
+		places[member], rows[member] = append(places[member], at), append(rows[member], row)
+	}
+	arena := column.NewArena()
+	defer arena.Free()
+	converted, order := column.New(arena, c.dst.Type), slices.Repeat([]int32{null}, len(c.rows))
+	for member, field := range fieldsOf(src) {
+		for i, at := range places[member] {
+			order[at] = int32(converted.Len + i)
+		}
+		if err := appendRows(converted, c.path, field, src.Field(member), rows[member]); err != nil {
+			return moved(err, func(i int) int { return places[member][i] })
+		}
+	}
+	c.dst.AppendTakenOrNull(converted, order)
+	return nil
+}

@@ -1,0 +1,57 @@
+"""The one conversion from Python values to a column's type, for rows, filters, partition values and tests alike.
+
+It has two steps. `to_table` puts the values into Arrow as they are. Go then gives them their columns' types, or refuses
+them: as part of a write, or through `as_stored` for values that are only compared.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import pyarrow as pa
+
+from . import _arguments, _native, _values
+from ._errors import InvalidArgument
+from ._native import Rows
+from ._scalars import CONVERSION_ERRORS, Unfit
+
+
+def to_table(columns: Sequence[tuple[Any, Any]], schema: pa.Schema, first_row: int = 0) -> pa.Table:
+    """Return pairs of a name and its values in Arrow. `first_row` is where they begin in the data, for messages."""
+    kinds = dict(zip(schema.names, schema.types, strict=True))
+    names = [_arguments.text("each column's name", name) for name, _ in columns]
+    arrays = [_column(name, values, kinds.get(name), first_row) for name, values in columns]
+    lengths = {name: len(array) for name, array in zip(names, arrays, strict=True)}
+    if len(set(map(len, arrays))) > 1:
+        raise InvalidArgument(f"the columns differ in length: {lengths}")
+    return pa.Table.from_arrays(arrays, names)
+
+
+def _column(name: str, values: Any, kind: pa.DataType | None, first_row: int) -> pa.Array | pa.ChunkedArray:
+    try:
+        return _values.to_array(values, pa.null() if kind is None else kind)
+    except Unfit as unfit:
+        if kind is None:
+            # Go has the better complaint: that there is no such column.
+            return pa.nulls(len(values) if hasattr(values, "__len__") else 0)
+        row = first_row + unfit.position
+        raise InvalidArgument(
+            f"row {row} (counting from 0): the column {name!r} is {kind}, which cannot take {unfit}"
+        ) from None
+    except pa.ArrowMemoryError:
+        raise
+    except CONVERSION_ERRORS as error:
+        raise InvalidArgument(f"the values of the column {name!r} cannot be converted: {error}") from None
+
+
+def as_stored(rows: Rows, schema: pa.Schema) -> pa.Table:
+    """Return rows as a write would store them in some columns, or refuse them as it would."""
+    columns = _native.call("values.columns", rows=schema)
+    return _native.to_table(_native.call("values.convert", columns, rows=rows))
+
+
+def column_as_stored(name: str, values: Any, kind: pa.DataType) -> pa.Array:
+    """Return one column's values as a write would store them."""
+    schema = pa.schema({name: kind})
+    return as_stored(to_table([(name, values)], schema).to_reader(), schema).column(0).combine_chunks()

@@ -1,0 +1,205 @@
+"""Turns one column's values, in whatever holds them, into an Arrow array without changing any.
+
+The column's type gives the shape: what is a list, a map or a struct. The values keep types of their own, because
+forcing the column's on them could round them. Go converts them to it, or refuses.
+"""
+
+from __future__ import annotations
+
+import bisect
+import itertools
+from collections.abc import Iterable, Mapping, Sequence, Set
+from typing import Any
+
+import pyarrow as pa
+
+from . import _scalars
+from ._scalars import CONVERSION_ERRORS, Part, Unfit, is_a
+
+
+def is_list(value: object) -> bool:
+    """Whether a value is a collection of values, and not one value or a mapping."""
+    if isinstance(value, (str, bytes, Mapping)) or getattr(value, "ndim", None) == 0:
+        return False
+    return isinstance(value, Iterable) or _is_arrow(value)
+
+
+def _is_arrow(value: object) -> bool:
+    return hasattr(value, "__arrow_c_array__") or hasattr(value, "__arrow_c_stream__")
+
+
+def to_array(values: Any, kind: pa.DataType) -> pa.Array | pa.ChunkedArray:
+    """Return the values for a column of a type.
+
+    Raises:
+        Unfit: A value has the wrong shape, or no Arrow type holds it.
+    """
+    typed = as_typed(values)
+    return _from_objects(objects_of(values), kind) if typed is None else typed
+
+
+def as_typed(values: Any) -> pa.Array | pa.ChunkedArray | None:
+    """Return a container that has a type as Arrow, or None if its values must be taken one by one."""
+    if isinstance(values, (pa.Array, pa.ChunkedArray)):
+        return values
+    if isinstance(values, (list, tuple)):
+        return None
+    try:
+        if is_a(values, "polars.Series"):
+            return None if needs_objects(values.dtype) else values.to_arrow()
+        if is_a(values, "numpy.ndarray"):
+            return _from_numpy(values)
+        if is_a(values, "pandas.Series", "pandas.Index", "pandas.ExtensionArray"):
+            return pa.array(values) if _pyarrow_keeps(values.dtype) else None
+        if hasattr(values, "__arrow_c_stream__"):
+            return pa.chunked_array(values)
+        return pa.array(values) if _is_arrow(values) or hasattr(values, "__arrow_array__") else None
+    except CONVERSION_ERRORS:
+        # One by one, the values either convert or show which of them is to blame.
+        return None
+
+
+def needs_objects(polars_type: object) -> bool:
+    """Whether a polars type has no Arrow form. That of an Object is its address."""
+    return is_a(polars_type, "polars.Object") or "Int128" in str(polars_type)
+
+
+# pyarrow guesses at objects, and cuts numpy's bytes and text at their first zero.
+_UNTYPED_KINDS = "OSUTV"
+
+
+def _from_numpy(values: Any) -> pa.Array | None:
+    if values.ndim != 1 or values.dtype.kind in _UNTYPED_KINDS:
+        return None
+    return _scalars.from_datetime64(values) if values.dtype.kind == "M" else pa.array(values)
+
+
+def _pyarrow_keeps(pandas_type: Any) -> bool:
+    if is_a(pandas_type, "pandas.CategoricalDtype"):
+        return pandas_type.categories.inferred_type in ("string", "integer", "floating", "boolean")
+    if is_a(pandas_type, "pandas.NumpyEADtype"):
+        pandas_type = pandas_type.numpy_dtype
+    return not is_a(pandas_type, "numpy.dtype") or pandas_type.kind not in _UNTYPED_KINDS
+
+
+def objects_of(values: Any) -> list[Any]:
+    """Return a container's values, in a form that has all of each."""
+    if type(values) is list:
+        return values
+    if is_a(values, "numpy.ndarray") and values.ndim == 1 and values.dtype.kind in _UNTYPED_KINDS:
+        listed: list[Any] = values.tolist()
+        return listed
+    if is_a(values, "polars.Series") and not needs_objects(values.dtype):
+        # polars gives times as datetimes, without their nanoseconds.
+        return list(values.to_arrow())
+    return list(values if isinstance(values, Iterable) else pa.chunked_array(values))
+
+
+def transposed(rows: Sequence[Mapping[Any, Any]]) -> list[tuple[Any, list[Any]]]:
+    """Return a column for each key that any row has."""
+    names = dict.fromkeys(itertools.chain.from_iterable(rows))
+    return [(name, [row.get(name) for row in rows]) for name in names]
+
+
+def _from_objects(values: list[Any], kind: pa.DataType) -> pa.Array:
+    if pa.types.is_struct(kind):
+        return _structs(values, kind)
+    if pa.types.is_nested(kind):
+        return _lists(values, kind)
+    parts = _scalars.to_parts(values, kind)
+    if pa.types.is_float32(kind):
+        parts = [Part(positions, _as_single_floats(array)) for positions, array in parts]
+    return parts[0].array if len(parts) == 1 else _union(parts, len(values))
+
+
+def _union(parts: list[Part], length: int) -> pa.Array:
+    members, offsets = [0] * length, [0] * length
+    for member, part in enumerate(parts):
+        for offset, position in enumerate(part.positions):
+            members[position], offsets[position] = member, offset
+    arrays = [part.array for part in parts]
+    return pa.UnionArray.from_dense(pa.array(members, pa.int8()), pa.array(offsets, pa.int32()), arrays)
+
+
+def _as_single_floats(array: pa.Array) -> pa.Array:
+    """Python has no single floats, so 0.1 stands for the one that prints as 0.1. Other doubles stay as they are."""
+    if not pa.types.is_float64(array.type):
+        return array
+    import pyarrow.compute as pc
+
+    singles = array.cast(pa.float32(), safe=False)
+    printed = singles.cast(pa.string()).cast(pa.float64())
+    return pc.if_else(pc.equal(printed, array), singles.cast(pa.float64()), array)
+
+
+def _absences(values: list[Any], usual: type) -> list[bool]:
+    """Return which values are null. pandas writes NaN for a list or a dict that is missing."""
+    return [
+        type(value) is not usual and (_scalars.is_null(value) or (isinstance(value, float) and value != value))
+        for value in values
+    ]
+
+
+def _structs(values: list[Any], kind: pa.DataType) -> pa.Array:
+    absent = _absences(values, dict)
+    rows = [{} if missing else value for value, missing in zip(values, absent, strict=True)]
+    for position, row in enumerate(rows):
+        if type(row) is not dict and not isinstance(row, Mapping):
+            raise Unfit(position, row, "give a dict for a struct")
+    kinds = {field.name: field.type for field in kind}
+    fields = transposed(rows) or [(kind[0].name, [None] * len(rows))]
+    for name, _ in fields:
+        if name not in kinds:
+            position = next(i for i, row in enumerate(rows) if name in row)
+            raise Unfit(position, rows[position], f"the struct has no field {name!r}, only {list(kinds)}")
+    arrays = [_from_objects(column, kinds[name]) for name, column in fields]
+    return pa.StructArray.from_arrays(arrays, [name for name, _ in fields], mask=pa.array(absent, pa.bool_()))
+
+
+def _lists(values: list[Any], kind: pa.DataType) -> pa.Array:
+    """Return arrays, or maps as lists of pairs."""
+    is_map = pa.types.is_map(kind)
+    absent = _absences(values, dict if is_map else list)
+    lists = [
+        value if type(value) is list else [] if missing else _items(position, value, is_map)
+        for position, (value, missing) in enumerate(zip(values, absent, strict=True))
+    ]
+    items = list(itertools.chain.from_iterable(lists))
+    offsets = [0, *itertools.accumulate(map(len, lists))]
+    try:
+        flat = _pairs(items, kind) if is_map else _from_objects(items, kind.value_type)
+    except Unfit as unfit:
+        raise unfit.at(bisect.bisect_right(offsets, unfit.position) - 1) from None
+    return pa.LargeListArray.from_arrays(offsets, flat, mask=pa.array(absent, pa.bool_()))
+
+
+def _items(position: int, value: Any, is_map: bool) -> list[Any]:
+    if type(value) is not dict and isinstance(value, pa.ListScalar):
+        return list(value.values)
+    if is_map and isinstance(value, Mapping):
+        return list(value.items())
+    if not is_list(value):
+        raise Unfit(position, value, "give a dict or a list of pairs for a map" if is_map else "give a list")
+    return objects_of(value)
+
+
+def _pairs(entries: list[Any], kind: pa.DataType) -> pa.Array:
+    pairs = [
+        entry if type(entry) is tuple and len(entry) == 2 else _pair(position, entry)
+        for position, entry in enumerate(entries)
+    ]
+    keys = _from_objects([key for key, _ in pairs], kind.key_type)
+    items = _from_objects([item for _, item in pairs], kind.item_type)
+    return pa.StructArray.from_arrays([keys, items], ["key", "value"])
+
+
+def _pair(position: int, entry: Any) -> list[Any]:
+    """Unpacking would take a dict for its two keys, and text for its two letters."""
+    if isinstance(entry, Mapping) and set(entry) == {"key", "value"}:
+        return [entry["key"], entry["value"]]
+    if isinstance(entry, pa.StructScalar) and len(entry) == 2:
+        return list(entry.values())
+    pair = objects_of(entry) if is_list(entry) and not isinstance(entry, Set) else []
+    if len(pair) != 2:
+        raise Unfit(position, entry, "each entry of a map must be a pair of a key and a value")
+    return pair
