@@ -5,6 +5,8 @@ import (
 	"math/bits"
 	"strconv"
 	"strings"
+
+	"github.com/paimon-go/paimon_go/gocore/internal/javafloat"
 )
 
 // JavaDouble spells a DOUBLE as Java does: 1.0, 0.001, 1.0E7, NaN, -Infinity.
@@ -24,21 +26,7 @@ func floatText(f float64, bitSize int) string {
 	case f == 0:
 		return "0.0"
 	}
-	digits, exponent := floatDigits(f, bitSize)
-	switch {
-	case exponent < -3 || exponent >= 7:
-		return withPoint(digits, 1) + "E" + strconv.Itoa(exponent)
-	case exponent < 0:
-		return "0." + strings.Repeat("0", -exponent-1) + digits
-	default:
-		return withPoint(digits, exponent+1)
-	}
-}
-
-// withPoint puts a point after some digits, with at least one digit behind it.
-func withPoint(digits string, whole int) string {
-	digits += strings.Repeat("0", max(0, whole+1-len(digits)))
-	return digits[:whole] + "." + digits[whole:]
+	return javafloat.Notation(floatDigits(f, bitSize))
 }
 
 // floatDigits returns the digits of a positive number, and the power of ten of the first.

@@ -2,12 +2,14 @@ package commit
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
 	"github.com/google/uuid"
 
 	"github.com/paimon-go/paimon_go/gocore/binaryrow"
+	"github.com/paimon-go/paimon_go/gocore/internal/avrowrite"
 	"github.com/paimon-go/paimon_go/gocore/manifest"
 	"github.com/paimon-go/paimon_go/gocore/parallel"
 	"github.com/paimon-go/paimon_go/gocore/storage"
@@ -111,10 +113,20 @@ func (d *drafts) describe(entries []manifest.Entry) (meta manifest.Meta, err err
 	meta.MinLevel, meta.MaxLevel = new(slices.Min(levels)), new(slices.Max(levels))
 	meta.PartitionStats.NullCounts = nulls
 	meta.PartitionStats.Min, err = binaryrow.Encode(fields, low)
-	if err == nil {
-		meta.PartitionStats.Max, err = binaryrow.Encode(fields, high)
+	if err != nil {
+		return meta, err
 	}
+	meta.PartitionStats.Max, err = binaryrow.Encode(fields, high)
 	return meta, err
+}
+
+// commonTotalBuckets returns the fixed number of buckets that all entries have, or nil. Java prunes manifests by it.
+func commonTotalBuckets(entries []manifest.Entry) *int32 {
+	total := entries[0].TotalBuckets
+	if total <= 0 || slices.ContainsFunc(entries, func(e manifest.Entry) bool { return e.TotalBuckets != total }) {
+		return nil
+	}
+	return &total
 }
 
 // merged returns manifests that say what some others do, but fewer of them if there were too many.
@@ -153,11 +165,13 @@ func (d *drafts) merged(ctx context.Context, metas []manifest.Meta) ([]manifest.
 }
 
 // merge rewrites neighbouring manifests. A Delete cancels the Add before it; one whose Add is in an earlier
-// manifest stays.
+// manifest stays. Entries keep their unknown fields. Those of the list, like sidecars, describe a manifest that is
+// replaced, and go with it.
 func (d *drafts) merge(ctx context.Context, metas []manifest.Meta) ([]manifest.Meta, error) {
 	if len(metas) < 2 {
 		return metas, nil
 	}
+	firstDraft := len(d.paths)
 	read, err := parallel.Map(ctx, metas, d.store.FS.Concurrency(), d.cached.Entries)
 	if err != nil {
 		return nil, err
@@ -179,7 +193,19 @@ func (d *drafts) merge(ctx context.Context, metas []manifest.Meta) ([]manifest.M
 			kept = append(kept, entries[i])
 		}
 	}
-	return d.manifests(ctx, kept)
+	merged, err := d.manifests(ctx, kept)
+	if errors.Is(err, avrowrite.ErrConflict) {
+		// Merging only saves time, so it is left to a writer that knows the field.
+		_, _ = d.store.FS.Delete(ctx, d.paths[firstDraft:]...)
+		return metas, nil
+	}
+	if len(kept) > 0 && slices.ContainsFunc(metas, func(m manifest.Meta) bool { return m.TotalBuckets != nil }) {
+		total := commonTotalBuckets(kept)
+		for i := range merged {
+			merged[i].TotalBuckets = total
+		}
+	}
+	return merged, err
 }
 
 // indexManifest returns the name of the index manifest that follows from a state and some changes to it.

@@ -6,7 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"path"
-	"runtime"
+	"slices"
 	"strings"
 
 	"github.com/paimon-go/paimon_go/gocore/fault"
@@ -14,10 +14,12 @@ import (
 	"github.com/paimon-go/paimon_go/gocore/format/avro"
 	"github.com/paimon-go/paimon_go/gocore/format/orc"
 	"github.com/paimon-go/paimon_go/gocore/format/parquet"
+	"github.com/paimon-go/paimon_go/gocore/internal/filetype"
 	"github.com/paimon-go/paimon_go/gocore/internal/option"
 	"github.com/paimon-go/paimon_go/gocore/meta"
 	"github.com/paimon-go/paimon_go/gocore/spec"
 	"github.com/paimon-go/paimon_go/gocore/storage"
+	"github.com/paimon-go/paimon_go/gocore/types"
 )
 
 // Source is what a manifest records of a file.
@@ -33,11 +35,12 @@ type Source struct {
 
 // File is an open data file. Its errors name it.
 type File struct {
-	path    string
-	schema  *spec.Schema
-	source  storage.File
-	decoder format.File
-	isAvro  bool
+	path     string
+	schema   *spec.Schema
+	source   storage.File
+	decoder  format.File
+	resolver filetype.Resolver
+	isAvro   bool
 }
 
 // Open reads a file's header or footer, and checks it against the manifest.
@@ -90,18 +93,22 @@ func (f *File) start(formatName string, source Source) (err error) {
 		f.decoder, err = parquet.Open(f.source)
 	case "orc":
 		var options orc.Options
-		if options, err = orc.OptionsOf(source.Options); err == nil {
+		options, err = orc.OptionsOf(source.Options)
+		if err == nil {
 			f.decoder, err = orc.Open(f.source, options)
 		}
 	case "avro":
-		// Avro has no footer: counting its rows would read it whole.
 		f.decoder, err = avro.Open(f.source)
 		f.isAvro = true
-		return err
 	default:
 		return fault.Unsupported.Errorf("file.format=%s is not supported; parquet, orc and avro are", formatName)
 	}
 	if err != nil {
+		return err
+	}
+	f.resolver, err = f.newResolver(formatName, source)
+	// Avro has no footer: counting its rows would read it whole.
+	if err != nil || f.isAvro {
 		return err
 	}
 	rows, err := f.decoder.Rows()
@@ -111,18 +118,30 @@ func (f *File) start(formatName string, source Source) (err error) {
 	return err
 }
 
-// guard names the file in a decoder's error. A decoder that indexes out of range has met damage too.
+// newResolver says how a table's columns are found in the file.
+func (f *File) newResolver(formatName string, source Source) (filetype.Resolver, error) {
+	options := source.Options.Reader()
+	if source.Options == nil {
+		options = source.Schema.Options.Reader()
+	}
+	isORC := formatName == "orc"
+	r := filetype.Resolver{
+		Root:       f.decoder.(filetype.File).Root(),
+		IgnoreCase: !option.CaseSensitive.Get(options) || (isORC && !option.ORCCaseSensitive.Get(options)),
+	}
+	if isORC && filetype.HasNoNames(r.Root.Names()) && !filetype.HasNoNames(types.Names(f.schema.Fields)) {
+		// Hive keeps partition columns out of its files.
+		r.Positions = slices.DeleteFunc(types.Names(f.schema.Fields), func(name string) bool {
+			return slices.Contains(f.schema.PartitionKeys, name)
+		})
+	}
+	return r, options.Err()
+}
+
+// guard names the file in a decoder's error. Decoders check what they read, so a panic is a bug of ours, not damage.
 func (f *File) guard(decode func() error) (err error) {
-	defer func() {
-		switch cause := recover().(type) {
-		case nil:
-		case runtime.Error:
-			err = cause
-		default:
-			panic(cause)
-		}
-		err = fault.Damaged(f.path, err)
-	}()
+	defer func() { err = fault.Damaged(f.path, err) }()
+	defer fault.Recover(&err)
 	return decode()
 }
 

@@ -6,6 +6,7 @@ import (
 	"github.com/paimon-go/paimon_go/gocore/cast"
 	"github.com/paimon-go/paimon_go/gocore/column"
 	"github.com/paimon-go/paimon_go/gocore/format"
+	"github.com/paimon-go/paimon_go/gocore/internal/filetype"
 	"github.com/paimon-go/paimon_go/gocore/spec"
 	"github.com/paimon-go/paimon_go/gocore/types"
 )
@@ -26,7 +27,8 @@ func Stored(schema *spec.Schema, field types.Field) (types.Field, bool) {
 type Reader struct {
 	file    *File
 	decoder format.Reader
-	stored  []types.Field
+	// stored has the fields as the file's schema has them, and decoded as the file itself does.
+	stored, decoded []types.Field
 	// positions has each field's place in stored, or -1.
 	positions []int
 	arena     *column.Arena
@@ -37,7 +39,8 @@ func (f *File) Reader(fields []types.Field) (*Reader, error) {
 	r := &Reader{file: f, positions: make([]int, len(fields)), arena: column.NewArena()}
 	for i, field := range fields {
 		stored, present := Stored(f.schema, field)
-		if r.positions[i] = -1; !present {
+		if !present {
+			r.positions[i] = -1
 			continue
 		}
 		if !stored.Type.SameValues(field.Type) {
@@ -48,7 +51,14 @@ func (f *File) Reader(fields []types.Field) (*Reader, error) {
 		r.positions[i], r.stored = len(r.stored), append(r.stored, stored)
 	}
 	err := f.guard(func() (err error) {
-		r.decoder, err = f.decoder.Reader(r.stored)
+		r.decoded = make([]types.Field, len(r.stored))
+		for i, stored := range r.stored {
+			r.decoded[i], err = f.resolver.Resolve(stored)
+			if err != nil {
+				return err
+			}
+		}
+		r.decoder, err = f.decoder.Reader(r.decoded)
 		return err
 	})
 	if err != nil {
@@ -64,16 +74,19 @@ func (r *Reader) Append(dst *column.Vector, field int, rows column.Ranges) error
 		dst.AppendNulls(int(rows.Count()))
 		return nil
 	}
-	stored := r.stored[at]
+	stored, decoded := r.stored[at], r.decoded[at].Type
 	rehashes := r.file.isAvro && holdsRehashed(stored.Type)
 	// Decoders find a row's fields by name, so a nested column is always read with its stored names.
-	if !rehashes && stored.Type.SameValues(dst.Type) && sameNames(stored.Type, dst.Type) {
+	if !rehashes && decoded == stored.Type && stored.Type.SameValues(dst.Type) && sameNames(stored.Type, dst.Type) {
 		return r.file.guard(func() error { return r.decoder.Append(dst, at, rows) })
 	}
-	old := column.New(r.arena, stored.Type)
+	old := column.New(r.arena, decoded)
 	defer old.Release()
 	if err := r.file.guard(func() error { return r.decoder.Append(old, at, rows) }); err != nil {
 		return err
+	}
+	if err := filetype.Convert(r.arena, old, stored.Type); err != nil {
+		return fmt.Errorf("column %q of %s: %w", stored.Name, r.file.path, err)
 	}
 	if rehashes {
 		rehashMaps(r.arena, old)
@@ -105,11 +118,18 @@ func (f *File) Zones(field types.Field, rows column.Ranges) (zones []format.Zone
 	if !present {
 		return nil, nil
 	}
+	var decoded types.Field
 	err = f.guard(func() (err error) {
-		zones, err = f.decoder.Zones(stored, rows)
+		decoded, err = f.resolver.Resolve(stored)
+		if err == nil {
+			zones, err = f.decoder.Zones(decoded, rows)
+		}
 		return err
 	})
 	for i := range zones {
+		if decoded.Type != stored.Type {
+			zones[i].Bounds = EvolveBounds(zones[i].Bounds, decoded.Type, stored.Type)
+		}
 		zones[i].Bounds = EvolveBounds(zones[i].Bounds, stored.Type, field.Type)
 	}
 	return zones, err
@@ -129,10 +149,11 @@ func EvolveBounds(bounds types.Bounds, from, to *types.Type) types.Bounds {
 			}
 		}
 		if !same && *bound != nil {
-			var err error
-			if *bound, err = cast.Value(*bound, from, to); err != nil || *bound == nil {
+			value, err := cast.Value(*bound, from, to)
+			if err != nil || value == nil {
 				return types.Bounds{}
 			}
+			*bound = value
 		}
 	}
 	return bounds

@@ -68,12 +68,13 @@ func KindOf(err error) Kind {
 }
 
 // Damaged names the file that a parser failed on. An error without a kind becomes Corrupt; one that
-// has a kind, such as a failed read, keeps it.
+// has a kind, such as a failed read or a recovered panic, keeps it.
 func Damaged(path string, err error) error {
+	_, hasKind := errors.AsType[*classified](err)
 	switch kind := KindOf(err); {
 	case err == nil, kind == Cancelled, kind == NotFound, kind == Storage:
 		return err
-	case kind == Internal, kind == Corrupt:
+	case !hasKind, kind == Corrupt:
 		return Corrupt.Errorf("%s is damaged: %w; restore it from a backup", path, err)
 	default:
 		return fmt.Errorf("%s: %w", path, err)

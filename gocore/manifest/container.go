@@ -14,17 +14,19 @@ import (
 	"github.com/paimon-go/paimon_go/gocore/types"
 )
 
-// batchRows is how many rows are held in columns at once.
-const batchRows = 1024
-
 // decode reads a whole file of one layout.
 func decode[T any](l *layout, data []byte, convert func(*fields, *T) error) ([]T, error) {
+	data, err := asAvro(data)
+	if err != nil {
+		return nil, err
+	}
 	rows := l.scratch.Get().(*column.Vector)
 	defer l.scratch.Put(rows)
 	// An entry is hundreds of bytes, so they are moved once, when their number is known.
 	var batches [][]T
 	var row fields
-	err := readAll(data, rows, func() error {
+	unknown := &unknownReader{layout: l, file: data}
+	err = avro.ReadAll(data, rows, func() error {
 		if err := l.checkVersion(rows); err != nil {
 			return err
 		}
@@ -37,12 +39,12 @@ func decode[T any](l *layout, data []byte, convert func(*fields, *T) error) ([]T
 		batch := make([]T, rows.Len)
 		batches = append(batches, batch)
 		for i := range batch {
-			row = fields{columns: rows.Children[1:], row: i}
+			row = fields{columns: rows.Children[1:], row: i, unknowns: unknown, record: rows.Type}
 			if err := convert(&row, &batch[i]); err != nil {
 				return err
 			}
 		}
-		return nil
+		return unknown.err
 	})
 	if err != nil {
 		return nil, l.explain(data, err)
@@ -56,60 +58,27 @@ func decode[T any](l *layout, data []byte, convert func(*fields, *T) error) ([]T
 // explain blames a failure on an unknown version if there is one, since its fields may be of other types.
 func (l *layout) explain(data []byte, failure error) error {
 	versions := column.New(nil, versionOnly)
-	err := readAll(data, versions, func() error { return l.checkVersion(versions) })
+	err := avro.ReadAll(data, versions, func() error { return l.checkVersion(versions) })
 	if errors.Is(err, fault.Unsupported) {
 		return err
 	}
 	return failure
 }
 
-// readAll refills rows before each call of visit.
-func readAll(data []byte, rows *column.Vector, visit func() error) error {
+// asAvro returns a file of any supported format as an Avro file.
+func asAvro(data []byte) ([]byte, error) {
 	switch {
 	case bytes.HasPrefix(data, []byte(avro.Magic)):
-		return avro.ReadAll(data, rows, visit)
+		return data, nil
 	case bytes.HasPrefix(data, []byte(orc.Magic)):
-		return readORC(data, rows, visit)
+		return orcToAvro(data)
 	case bytes.HasPrefix(data, []byte("PAR1")):
-		return fault.Unsupported.Errorf("manifest.format = parquet is not supported")
+		return nil, fault.Unsupported.Errorf("manifest.format = parquet is not supported")
 	case len(data) < len(avro.Magic):
-		return storage.ErrCutShort
+		return nil, storage.ErrCutShort
 	default:
-		return errors.New("it is neither an Avro nor an ORC file")
+		return nil, errors.New("it is neither an Avro nor an ORC file")
 	}
-}
-
-func readORC(data []byte, rows *column.Vector, visit func() error) error {
-	file, err := orc.Open(storage.InMemory(data), orc.Options{})
-	if err != nil {
-		return err
-	}
-	count, err := file.Rows()
-	if err != nil {
-		return err
-	}
-	reader, err := file.Reader(rows.Type.Fields)
-	if err != nil {
-		return err
-	}
-	defer reader.Close()
-	for left, expanded := column.Span(0, count), 0; len(left) > 0; {
-		window := left.Cut(batchRows)
-		rows.Reset()
-		rows.Extend(int(window.Count()))
-		for i, child := range rows.Children {
-			if err := reader.Append(child, i, window); err != nil {
-				return err
-			}
-		}
-		if expanded += rows.Size(); expanded > storage.MaxWholeFile {
-			return fmt.Errorf("it expands to more than %d bytes", storage.MaxWholeFile)
-		}
-		if err := visit(); err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 func (l *layout) checkVersion(rows *column.Vector) error {
@@ -135,26 +104,4 @@ func checkRequired(v *column.Vector) error {
 		}
 	}
 	return nil
-}
-
-// encode writes a whole file of one layout. spell returns an item's fields, less the version.
-func encode[T any](l *layout, items []T, compression string, spell func(*T) []types.Value) ([]byte, error) {
-	w, err := avro.NewWriter(l.row.Fields, compression)
-	if err != nil {
-		return nil, err
-	}
-	rows := l.scratch.Get().(*column.Vector)
-	defer l.scratch.Put(rows)
-	for batch := range slices.Chunk(items, batchRows) {
-		rows.Reset()
-		for i := range batch {
-			if err := rows.AppendValue(append([]types.Value{l.version}, spell(&batch[i])...)); err != nil {
-				return nil, err
-			}
-		}
-		if err := w.Write(rows); err != nil {
-			return nil, err
-		}
-	}
-	return w.Finish()
 }

@@ -6,6 +6,8 @@ import (
 
 	"github.com/paimon-go/paimon_go/gocore/binaryrow"
 	"github.com/paimon-go/paimon_go/gocore/column"
+	"github.com/paimon-go/paimon_go/gocore/internal/avrowrite"
+	"github.com/paimon-go/paimon_go/gocore/types"
 )
 
 // DecodeList reads a manifest list, in Avro or ORC.
@@ -17,7 +19,7 @@ func DecodeList(data []byte) ([]Meta, error) {
 			MinBucket: nullable[int32](f), MaxBucket: nullable[int32](f),
 			MinLevel: nullable[int32](f), MaxLevel: nullable[int32](f),
 			MinRowID: nullable[int64](f), MaxRowID: nullable[int64](f),
-			TotalBuckets: nullable[int32](f), ExtraFiles: f.texts(),
+			TotalBuckets: nullable[int32](f), ExtraFiles: f.texts(), Unknown: f.unknown(),
 		}
 		return nil
 	})
@@ -35,7 +37,9 @@ func DecodeEntries(data []byte) ([]Entry, error) {
 			ExtraFiles: file.texts(), CreatedMillis: nullable[int64](&file), Retractions: nullable[int64](&file),
 			EmbeddedIndex: file.bytes(), Source: file.source(), ValueStatsColumns: file.texts(),
 			ExternalPath: file.text(), FirstRowID: nullable[int64](&file), WriteColumns: file.texts(),
+			Unknown: file.unknown(),
 		}
+		e.Unknown = f.unknown()
 		if len(e.File.ExtraFiles) == 0 {
 			e.File.ExtraFiles = nil
 		}
@@ -73,22 +77,26 @@ func DecodeIndex(data []byte) ([]IndexEntry, error) {
 	return decode(indexLayout, data, func(f *fields, e *IndexEntry) error {
 		*e = IndexEntry{
 			Kind: f.kind(), Bucket: f.bucket(), Type: f.text(), Name: f.text(), Size: f.int64(), Rows: f.int64(),
-			Vectors: list(f, deletionVectorAt), ExternalPath: f.text(),
+			Vectors: list(f, f.deletionVectorAt), ExternalPath: f.text(),
 		}
 		if global, present := f.nested(); present {
 			e.Global = &GlobalIndex{
 				FirstRowID: global.int64(), LastRowID: global.int64(), FieldID: global.int32(),
 				ExtraFieldIDs: list(&global, func(v *column.Vector, i int) int32 { return column.Values[int32](v)[i] }),
-				IndexMeta:     global.bytes(), SourceMeta: global.bytes(),
+				IndexMeta:     global.bytes(), SourceMeta: global.bytes(), Unknown: global.unknown(),
 			}
 		}
+		e.Unknown = f.unknown()
 		return e.Kind.check()
 	})
 }
 
-func deletionVectorAt(v *column.Vector, i int) DeletionVector {
-	f := fields{columns: v.Children, row: i}
-	return DeletionVector{DataFile: f.text(), Offset: f.int32(), Length: f.int32(), Cardinality: nullable[int64](&f)}
+func (f *fields) deletionVectorAt(v *column.Vector, i int) DeletionVector {
+	item := fields{columns: v.Children, row: i, unknowns: f.unknowns, record: v.Type}
+	return DeletionVector{
+		DataFile: item.text(), Offset: item.int32(), Length: item.int32(), Cardinality: nullable[int64](&item),
+		Unknown: item.unknown(),
+	}
 }
 
 func (k Kind) check() error {
@@ -100,9 +108,12 @@ func (k Kind) check() error {
 
 // fields hands out one row's values in the order of its layout. None of them shares the columns' memory.
 type fields struct {
-	columns []*column.Vector
-	row     int
-	taken   int
+	columns  []*column.Vector
+	row      int
+	taken    int
+	unknowns *unknownReader
+	// record is the type of the row that the columns belong to.
+	record *types.Type
 }
 
 func (f *fields) next() *column.Vector {
@@ -144,12 +155,23 @@ func (f *fields) source() Source {
 
 func (f *fields) nested() (_ fields, present bool) {
 	v := f.next()
-	return fields{columns: v.Children, row: f.row}, !v.IsNull(f.row)
+	return fields{columns: v.Children, row: f.row, unknowns: f.unknowns, record: v.Type}, !v.IsNull(f.row)
+}
+
+// unknown reads the last column of a record.
+func (f *fields) unknown() *Unknown {
+	v := f.next()
+	if v.IsNull(f.row) {
+		return nil
+	}
+	place, _ := avrowrite.PlaceOf(f.record.Fields[len(f.record.Fields)-1])
+	return f.unknowns.read(place, v.Bytes(f.row))
 }
 
 func (f *fields) stats() Stats {
 	parts, _ := f.nested()
 	stats := Stats{Min: parts.binaryRow(), Max: parts.binaryRow(), NullCounts: list(&parts, nullCountAt)}
+	stats.Unknown = parts.unknown()
 	if len(stats.NullCounts) == 0 {
 		stats.NullCounts = nil
 	}

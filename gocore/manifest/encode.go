@@ -4,128 +4,205 @@ import (
 	"slices"
 
 	"github.com/paimon-go/paimon_go/gocore/binaryrow"
-	"github.com/paimon-go/paimon_go/gocore/types"
+	"github.com/paimon-go/paimon_go/gocore/internal/avrowrite"
 )
 
-type values = []types.Value
+// The places of the records that may have unknown fields.
+var (
+	partitionStatsPlace = avrowrite.Place(avrowrite.RootPlace, "_PARTITION_STATS")
+	filePlace           = avrowrite.Place(avrowrite.RootPlace, "_FILE")
+	keyStatsPlace       = avrowrite.Place(filePlace, "_KEY_STATS")
+	valueStatsPlace     = avrowrite.Place(filePlace, "_VALUE_STATS")
+	vectorPlace         = avrowrite.Place(avrowrite.RootPlace, "_DELETIONS_VECTORS_RANGES")
+	globalIndexPlace    = avrowrite.Place(avrowrite.RootPlace, "_GLOBAL_INDEX")
+)
 
 // EncodeList returns a manifest list in Avro. codec is a value of manifest.compression.
 func EncodeList(metas []Meta, codec string) ([]byte, error) {
-	if !slices.ContainsFunc(metas, func(m Meta) bool { return m.TotalBuckets != nil || m.ExtraFiles != nil }) {
-		return encode(shortListLayout, metas, codec, spellMeta)
-	}
-	return encode(listLayout, metas, codec, func(m *Meta) values {
-		return append(spellMeta(m), intOrNull(m.TotalBuckets), listOrNull(m.ExtraFiles, spellText))
+	isLong := slices.ContainsFunc(metas, func(m Meta) bool {
+		return m.TotalBuckets != nil || m.ExtraFiles != nil || m.Unknown != nil
 	})
-}
-
-func spellMeta(m *Meta) values {
-	return values{
-		m.Name, m.Size, m.Added, m.Deleted, spellStats(m.PartitionStats), m.SchemaID,
-		intOrNull(m.MinBucket), intOrNull(m.MaxBucket), intOrNull(m.MinLevel), intOrNull(m.MaxLevel),
-		intOrNull(m.MinRowID), intOrNull(m.MaxRowID),
+	l := shortListLayout
+	if isLong {
+		l = listLayout
 	}
+	return encode(l, metas, codec, func(w encoder, m *Meta) {
+		w.WriteString(m.Name)
+		w.WriteLong(m.Size)
+		w.WriteLong(m.Added)
+		w.WriteLong(m.Deleted)
+		w.stats(partitionStatsPlace, &m.PartitionStats)
+		w.WriteLong(m.SchemaID)
+		writeNullable(w, m.MinBucket, m.MaxBucket, m.MinLevel, m.MaxLevel)
+		writeNullable(w, m.MinRowID, m.MaxRowID)
+		if isLong {
+			writeNullable(w, m.TotalBuckets)
+			w.nullableTexts(m.ExtraFiles)
+		}
+		w.unknown(avrowrite.RootPlace, m.Unknown)
+	})
 }
 
 // EncodeEntries returns a manifest in Avro. codec is a value of manifest.compression.
 func EncodeEntries(entries []Entry, codec string) ([]byte, error) {
-	return encode(entryLayout, entries, codec, func(e *Entry) values {
-		return values{
-			int64(e.Kind), spellRow(e.Bucket.Partition), int64(e.Bucket.Number), int64(e.TotalBuckets),
-			spellFile(&e.File),
-		}
+	return encode(entryLayout, entries, codec, func(w encoder, e *Entry) {
+		w.WriteInt(int32(e.Kind))
+		w.bucket(e.Bucket)
+		w.WriteInt(e.TotalBuckets)
+		w.file(&e.File)
+		w.unknown(avrowrite.RootPlace, e.Unknown)
 	})
 }
 
 // EncodeIndex returns an index manifest in Avro. codec is a value of manifest.compression.
 func EncodeIndex(entries []IndexEntry, codec string) ([]byte, error) {
-	return encode(indexLayout, entries, codec, func(e *IndexEntry) values {
-		vectors := listOrNull(e.Vectors, func(v DeletionVector) types.Value {
-			return values{v.DataFile, int64(v.Offset), int64(v.Length), intOrNull(v.Cardinality)}
-		})
-		var global types.Value
-		if g := e.Global; g != nil {
-			global = values{
-				g.FirstRowID, g.LastRowID, int64(g.FieldID),
-				listOrNull(g.ExtraFieldIDs, func(id int32) types.Value { return int64(id) }),
-				bytesOrNull(g.IndexMeta), bytesOrNull(g.SourceMeta),
-			}
+	return encode(indexLayout, entries, codec, func(w encoder, e *IndexEntry) {
+		w.WriteInt(int32(e.Kind))
+		w.bucket(e.Bucket)
+		w.WriteString(e.Type)
+		w.WriteString(e.Name)
+		w.WriteLong(e.Size)
+		w.WriteLong(e.Rows)
+		w.WritePresence(e.Vectors != nil)
+		if e.Vectors != nil {
+			w.WriteItems(len(e.Vectors), func(i int) { w.vector(&e.Vectors[i]) })
 		}
-		return values{
-			int64(e.Kind), spellRow(e.Bucket.Partition), int64(e.Bucket.Number), e.Type, e.Name, e.Size, e.Rows,
-			vectors, textOrNull(e.ExternalPath), global,
+		w.textUnlessEmpty(e.ExternalPath)
+		w.WritePresence(e.Global != nil)
+		if e.Global != nil {
+			w.globalIndex(e.Global)
 		}
+		w.unknown(avrowrite.RootPlace, e.Unknown)
 	})
 }
 
-func spellFile(f *DataFile) values {
-	var created, source types.Value
-	if f.CreatedMillis != nil {
-		created = types.Moment{Millis: *f.CreatedMillis}
+// encode writes a whole file of one layout. write writes an item's fields, less the version.
+func encode[T any](l *layout, items []T, codec string, write func(encoder, *T)) ([]byte, error) {
+	schema, err := l.schema()
+	if err != nil {
+		return nil, err
 	}
-	if f.Source != SourceUnknown {
-		source = int64(f.Source)
+	return schema.Encode(len(items), codec, func(w *avrowrite.Writer, row int) {
+		w.WriteLong(l.version)
+		write(encoder{w}, &items[row])
+	})
+}
+
+// encoder writes one row's values in the order of its layout.
+type encoder struct{ *avrowrite.Writer }
+
+func (w encoder) file(f *DataFile) {
+	w.WriteString(f.Name)
+	w.WriteLong(f.Size)
+	w.WriteLong(f.Rows)
+	w.binaryRow(f.MinKey)
+	w.binaryRow(f.MaxKey)
+	w.stats(keyStatsPlace, &f.KeyStats)
+	w.stats(valueStatsPlace, &f.ValueStats)
+	w.WriteLong(f.MinSequence)
+	w.WriteLong(f.MaxSequence)
+	w.WriteLong(f.SchemaID)
+	w.WriteInt(f.Level)
+	w.texts(f.ExtraFiles)
+	writeNullable(w, f.CreatedMillis, f.Retractions)
+	w.nullableBytes(f.EmbeddedIndex)
+	w.longIf(f.Source != SourceUnknown, int64(f.Source))
+	w.nullableTexts(f.ValueStatsColumns)
+	w.textUnlessEmpty(f.ExternalPath)
+	writeNullable(w, f.FirstRowID)
+	w.nullableTexts(f.WriteColumns)
+	w.unknown(filePlace, f.Unknown)
+}
+
+func (w encoder) stats(place string, s *Stats) {
+	w.binaryRow(s.Min)
+	w.binaryRow(s.Max)
+	w.WritePresence(true)
+	w.WriteItems(len(s.NullCounts), func(i int) { w.longIf(s.NullCounts[i] >= 0, s.NullCounts[i]) })
+	w.unknown(place, s.Unknown)
+}
+
+func (w encoder) vector(v *DeletionVector) {
+	w.WritePresence(true)
+	w.WriteString(v.DataFile)
+	w.WriteInt(v.Offset)
+	w.WriteInt(v.Length)
+	writeNullable(w, v.Cardinality)
+	w.unknown(vectorPlace, v.Unknown)
+}
+
+func (w encoder) globalIndex(g *GlobalIndex) {
+	w.WriteLong(g.FirstRowID)
+	w.WriteLong(g.LastRowID)
+	w.WriteInt(g.FieldID)
+	w.WritePresence(g.ExtraFieldIDs != nil)
+	if g.ExtraFieldIDs != nil {
+		w.WriteItems(len(g.ExtraFieldIDs), func(i int) { w.WriteInt(g.ExtraFieldIDs[i]) })
 	}
-	return values{
-		f.Name, f.Size, f.Rows, spellRow(f.MinKey), spellRow(f.MaxKey), spellStats(f.KeyStats), spellStats(f.ValueStats),
-		f.MinSequence, f.MaxSequence, f.SchemaID, int64(f.Level), spellList(f.ExtraFiles, spellText),
-		created, intOrNull(f.Retractions), bytesOrNull(f.EmbeddedIndex), source,
-		listOrNull(f.ValueStatsColumns, spellText), textOrNull(f.ExternalPath), intOrNull(f.FirstRowID),
-		listOrNull(f.WriteColumns, spellText),
+	w.nullableBytes(g.IndexMeta)
+	w.nullableBytes(g.SourceMeta)
+	w.unknown(globalIndexPlace, g.Unknown)
+}
+
+func (w encoder) unknown(place string, fields *Unknown) {
+	if fields == nil {
+		w.WriteUnknown(place, "", nil)
+	} else {
+		w.WriteUnknown(place, fields.Schema, fields.Values)
 	}
 }
 
-func spellStats(s Stats) values {
-	return values{spellRow(s.Min), spellRow(s.Max), spellList(s.NullCounts, func(count int64) types.Value {
-		if count < 0 {
-			return nil
-		}
-		return count
-	})}
+func (w encoder) bucket(b Bucket) {
+	w.binaryRow(b.Partition)
+	w.WriteInt(b.Number)
 }
 
-// spellRow takes the zero Row for the row of no fields, since Java cannot read a row of no bytes.
-func spellRow(row binaryrow.Row) string {
+// binaryRow takes the zero Row for the row of no fields, since Java cannot read a row of no bytes.
+func (w encoder) binaryRow(row binaryrow.Row) {
 	if row == "" {
-		return string(binaryrow.Empty)
+		row = binaryrow.Empty
 	}
-	return string(row)
+	w.WriteString(string(row))
 }
 
-func spellText(text string) types.Value { return text }
-
-func spellList[T any](items []T, spell func(T) types.Value) values {
-	spelled := make(values, len(items))
-	for i, item := range items {
-		spelled[i] = spell(item)
-	}
-	return spelled
+func (w encoder) texts(texts []string) {
+	w.WriteItems(len(texts), func(i int) { w.WriteString(texts[i]) })
 }
 
-func listOrNull[T any](items []T, spell func(T) types.Value) types.Value {
-	if items == nil {
-		return nil
+func (w encoder) nullableTexts(texts []string) {
+	w.WritePresence(texts != nil)
+	if texts != nil {
+		w.texts(texts)
 	}
-	return spellList(items, spell)
 }
 
-func intOrNull[T int32 | int64](n *T) types.Value {
-	if n == nil {
-		return nil
+func (w encoder) nullableBytes(data []byte) {
+	w.WritePresence(data != nil)
+	if data != nil {
+		w.WriteBytes(data)
 	}
-	return int64(*n)
 }
 
-func bytesOrNull(data []byte) types.Value {
-	if data == nil {
-		return nil
+func (w encoder) textUnlessEmpty(text string) {
+	w.WritePresence(text != "")
+	if text != "" {
+		w.WriteString(text)
 	}
-	return string(data)
 }
 
-func textOrNull(text string) types.Value {
-	if text == "" {
-		return nil
+func (w encoder) longIf(present bool, n int64) {
+	w.WritePresence(present)
+	if present {
+		w.WriteLong(n)
 	}
-	return text
+}
+
+// writeNullable writes numbers that may be nil. Avro encodes an int and a long alike.
+func writeNullable[T int32 | int64](w encoder, numbers ...*T) {
+	for _, n := range numbers {
+		w.WritePresence(n != nil)
+		if n != nil {
+			w.WriteLong(int64(*n))
+		}
+	}
 }

@@ -12,6 +12,7 @@ type Stats struct {
 	Min, Max binaryrow.Row
 	// NullCounts is empty, or has a count for each column: -1 where it is unknown.
 	NullCounts []int64
+	Unknown    *Unknown
 }
 
 // Meta is a row of a manifest list: it describes one manifest.
@@ -28,6 +29,7 @@ type Meta struct {
 	TotalBuckets *int32
 	// ExtraFiles are the manifest's sidecars. They lie in manifest/, and are needed for as long as it is.
 	ExtraFiles []string
+	Unknown    *Unknown
 }
 
 // Kind says whether an entry adds its file or takes it away.
@@ -64,6 +66,7 @@ type Entry struct {
 	Bucket       Bucket
 	TotalBuckets int32
 	File         DataFile
+	Unknown      *Unknown
 }
 
 // DataFile describes a data or changelog file.
@@ -89,6 +92,7 @@ type DataFile struct {
 	ExternalPath string
 	FirstRowID   *int64
 	WriteColumns []string
+	Unknown      *Unknown
 }
 
 // MayRetract reports whether the file has -U or -D rows, or does not say.
@@ -125,6 +129,7 @@ type IndexEntry struct {
 	Vectors      []DeletionVector
 	ExternalPath string
 	Global       *GlobalIndex
+	Unknown      *Unknown
 }
 
 // GlobalIndex describes an index over a range of row ids. This client only carries it along.
@@ -133,6 +138,7 @@ type GlobalIndex struct {
 	FieldID               int32
 	ExtraFieldIDs         []int32
 	IndexMeta, SourceMeta []byte
+	Unknown               *Unknown
 }
 
 // DeletionVector says where in an index file the deleted rows of a data file are recorded.
@@ -140,4 +146,5 @@ type DeletionVector struct {
 	DataFile       string
 	Offset, Length int32
 	Cardinality    *int64
+	Unknown        *Unknown
 }

@@ -3,8 +3,10 @@ package manifest
 import (
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/paimon-go/paimon_go/gocore/column"
+	"github.com/paimon-go/paimon_go/gocore/internal/avrowrite"
 	"github.com/paimon-go/paimon_go/gocore/types"
 )
 
@@ -13,14 +15,26 @@ import (
 type layout struct {
 	name    string
 	version int64
-	row     *types.Type
-	// scratch holds vectors of type row, which would cost more to build than a small file does to decode.
+	// row has the known fields, and decoded has those and the columns for unknown ones.
+	row, decoded *types.Type
+	schema       func() (*avrowrite.Schema, error)
+	// lastUnknown spares the manifests of one table from working through their common schema again.
+	lastUnknown atomic.Pointer[unknownSchemas]
+	// scratch holds vectors of type decoded, which would cost more to build than a small file does to decode.
 	scratch sync.Pool
 }
 
 func newLayout(name string, version int64, fields ...types.Field) *layout {
 	l := &layout{name: name, version: version, row: record(append([]types.Field{versionField}, fields...)...)}
-	l.scratch.New = func() any { return column.New(nil, l.row) }
+	l.decoded = keepingUnknown(l.row, avrowrite.RootPlace)
+	l.schema = sync.OnceValues(func() (*avrowrite.Schema, error) { return avrowrite.NewSchema(l.row.Fields) })
+	l.scratch.New = func() any { return column.New(nil, l.decoded) }
+	return l
+}
+
+// skippingUnknown returns a layout that is only read, and passes over the fields that it lacks.
+func (l *layout) skippingUnknown() *layout {
+	l.decoded = l.row
 	return l
 }
 
@@ -115,7 +129,7 @@ var (
 			optional("_FILE_SOURCE", tinyInt),
 			optional("_EXTERNAL_PATH", text),
 		)),
-	)
+	).skippingUnknown()
 
 	indexLayout = newLayout("index manifest", 1,
 		required("_KIND", tinyInt),

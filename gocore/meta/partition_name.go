@@ -14,6 +14,7 @@ import (
 	"github.com/paimon-go/paimon_go/gocore/cast"
 	"github.com/paimon-go/paimon_go/gocore/fault"
 	"github.com/paimon-go/paimon_go/gocore/instant"
+	"github.com/paimon-go/paimon_go/gocore/internal/javafloat"
 	"github.com/paimon-go/paimon_go/gocore/types"
 )
 
@@ -50,12 +51,40 @@ func (n partitionNaming) spellings(partition binaryrow.Row) ([]string, error) {
 	if spelling, ok := n.python(values); ok {
 		add(spelling)
 	}
+	zones := []*time.Location{instant.Local()}
 	if !n.legacy && slices.ContainsFunc(n.fields, func(f types.Field) bool { return f.Type.Kind == types.TimestampLTZ }) {
-		for _, zone := range everyOffset() {
-			add(n.java(values, zone))
+		zones = append(zones, everyOffset()...)
+	}
+	for _, zone := range zones {
+		for _, spelling := range n.inAnyJDK(values, n.java(values, zone)) {
+			add(spelling)
 		}
 	}
 	return spellings, nil
+}
+
+// inAnyJDK returns a path that java gave, and the others like it in which a FLOAT or a DOUBLE is spelt differently.
+func (n partitionNaming) inAnyJDK(values []types.Value, spelling string) []string {
+	// Each column multiplies the paths. This allows for three whose values have every digit, and more that are usual.
+	const mostPaths = 256
+	paths := []string{spelling}
+	for i, value := range values {
+		number, isFloat := value.(float64)
+		if !isFloat {
+			continue
+		}
+		texts := javafloat.Spellings(number, 8*n.fields[i].Type.Width())
+		for _, known := range paths {
+			names := strings.Split(known, "/")
+			for _, text := range texts {
+				names[i] = EscapePathName(n.fields[i].Name) + "=" + text
+				if other := strings.Join(names, "/"); other != known && len(paths) < mostPaths {
+					paths = append(paths, other)
+				}
+			}
+		}
+	}
+	return paths
 }
 
 // everyOffset returns the offsets that a writer's zone may have had, the commonest first.

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/paimon-go/paimon_go/gocore/fault"
+	"github.com/paimon-go/paimon_go/gocore/internal/jsonfields"
 	"github.com/paimon-go/paimon_go/gocore/types"
 )
 
@@ -26,7 +27,12 @@ type Schema struct {
 	Options        Options       `json:"options"`
 	Comment        *string       `json:"comment,omitempty"`
 	TimeMillis     int64         `json:"timeMillis"`
+
+	// unknown is what a newer Paimon added. A copy keeps it, and so the next schema does.
+	unknown jsonfields.Unknown
 }
+
+var schemaKeys = jsonfields.KeysOf[Schema]()
 
 // ParseSchema reads a schema file, and makes explicit the defaults that older versions implied.
 func ParseSchema(data []byte) (*Schema, error) {
@@ -54,7 +60,9 @@ func ParseSchema(data []byte) (*Schema, error) {
 		implied["file.format"] = "orc"
 	}
 	s.Options = implied.With(s.Options)
-	return s, nil
+	var err error
+	s.unknown, err = jsonfields.Of(data, schemaKeys)
+	return s, err
 }
 
 // Marshal returns the schema file.
@@ -64,15 +72,16 @@ func (s *Schema) Marshal() ([]byte, error) {
 	whole.PartitionKeys = append([]string{}, s.PartitionKeys...)
 	whole.PrimaryKeys = append([]string{}, s.PrimaryKeys...)
 	whole.Options = s.Options.With(nil)
-	return marshal(&whole)
+	return marshal(&whole, s.unknown)
 }
 
-func marshal(value any) ([]byte, error) {
+func marshal(value any, unknown jsonfields.Unknown) ([]byte, error) {
+	object, err := unknown.Marshal(value)
+	if err != nil {
+		return nil, err
+	}
 	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
-	err := encoder.Encode(value)
+	err = json.Indent(&out, append(object, '\n'), "", "  ")
 	return out.Bytes(), err
 }
 

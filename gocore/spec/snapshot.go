@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/paimon-go/paimon_go/gocore/fault"
+	"github.com/paimon-go/paimon_go/gocore/internal/jsonfields"
 )
 
 // SnapshotVersion is the newest version of snapshot file that is understood, and the one that is written.
@@ -73,8 +74,21 @@ func ParseSnapshot(data []byte) (*Snapshot, error) {
 	}
 }
 
-// Marshal returns the snapshot file.
-func (s *Snapshot) Marshal() ([]byte, error) { return marshal(s) }
+// A tag's lifetime is not part of its snapshot.
+var snapshotKeys = append(jsonfields.KeysOf[Snapshot](), "tagCreateTime", "tagTimeRetained")
+
+// Marshal returns the snapshot file, with the fields of Raw that are not known here. Such a field speaks of this one
+// commit, as writerVersion does, so the next snapshot is built afresh and does not inherit it.
+func (s *Snapshot) Marshal() ([]byte, error) {
+	if s.Raw == nil {
+		return marshal(s, "")
+	}
+	unknown, err := jsonfields.Of(s.Raw, snapshotKeys)
+	if err != nil {
+		return nil, err
+	}
+	return marshal(s, unknown)
+}
 
 // Consumer is a consumer file: how far a streaming reader has come.
 type Consumer struct {
@@ -107,4 +121,13 @@ func ParseConsumer(data []byte) (*Consumer, error) {
 }
 
 // Marshal returns the consumer file.
-func (c *Consumer) Marshal() ([]byte, error) { return marshal(c) }
+func (c *Consumer) Marshal() ([]byte, error) { return marshal(c, "") }
+
+var consumerKeys = jsonfields.KeysOf[Consumer]()
+
+// MarshalOver returns the file that replaces another, and keeps its fields that are not known here. One that is
+// missing or damaged has none.
+func (c *Consumer) MarshalOver(previous []byte) ([]byte, error) {
+	unknown, _ := jsonfields.Of(previous, consumerKeys)
+	return marshal(c, unknown)
+}

@@ -66,5 +66,5 @@ func (t *Tag) Marshal() ([]byte, error) {
 		fields["tagTimeRetained"] = fmt.Appendf(nil, "%d.%09d",
 			int64(*t.Retained/time.Second), int64(*t.Retained%time.Second))
 	}
-	return marshal(fields)
+	return marshal(fields, "")
 }

@@ -71,6 +71,9 @@ func Read(ctx context.Context, store *meta.Store, name string, schema *spec.Sche
 	if !known {
 		return nil, fault.Missing(fault.SystemTable, name, "there is no system table %q", name)
 	}
+	if err := checkSupported(ctx, store, name); err != nil {
+		return nil, err
+	}
 	out := &rows{fields: table.fields}
 	if err := table.read(ctx, source{store, schema, snapshot, latestID}, out); err != nil {
 		out.Close()

@@ -1,6 +1,7 @@
 package types
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -9,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/paimon-go/paimon_go/gocore/fault"
+	"github.com/paimon-go/paimon_go/gocore/internal/jsonfields"
 )
 
 // MaxDepth bounds how deeply types nest.
@@ -43,13 +45,37 @@ func (t *Type) MarshalJSON() ([]byte, error) {
 	default:
 		nested.Element = t.Fields[0].Type
 	}
-	return json.Marshal(nested)
+	return t.unknown.Marshal(nested)
+}
+
+// plainField is a Field without its methods.
+type plainField Field
+
+var (
+	fieldKeys = jsonfields.KeysOf[Field]()
+	// pypaimon repeats in "nullable" what "type" says. A copy of that could go stale.
+	nestedKeys = append(jsonfields.KeysOf[nestedJSON](), "nullable")
+)
+
+// MarshalJSON spells f as a schema file does, with any members that it was read with and that are not known here.
+func (f Field) MarshalJSON() ([]byte, error) { return f.unknown.Marshal(plainField(f)) }
+
+// UnmarshalJSON reads a field from a schema file.
+func (f *Field) UnmarshalJSON(data []byte) (err error) {
+	if err := json.Unmarshal(data, (*plainField)(f)); err != nil {
+		return err
+	}
+	f.unknown, err = jsonfields.Of(data, fieldKeys)
+	return err
 }
 
 // UnmarshalJSON reads a type from a schema file. A well-formed type that is unknown here becomes Opaque.
 func (t *Type) UnmarshalJSON(data []byte) error {
 	var tree any
-	if err := json.Unmarshal(data, &tree); err != nil {
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	// An unknown member may have more digits than a float.
+	decoder.UseNumber()
+	if err := decoder.Decode(&tree); err != nil {
 		return err
 	}
 	parsed, err := fromTree(tree, 0)
@@ -91,16 +117,11 @@ func fromTree(tree any, depth int) (*Type, error) {
 		t = RowOf()
 		items, _ := object["fields"].([]any)
 		for _, item := range items {
-			field, _ := item.(map[string]any)
-			id, hasID := field["id"].(float64)
-			name, hasName := field["name"].(string)
-			if !hasID || !hasName {
-				return nil, errors.New("a field of a ROW has no id or no name")
+			field, err := fieldFromTree(item, depth+1)
+			if err != nil {
+				return nil, err
 			}
-			t.Fields = append(t.Fields, Field{
-				ID: int(id), Name: name, Type: part(field["type"]),
-				Description: optionalText(field["description"]), Default: optionalText(field["defaultValue"]),
-			})
+			t.Fields = append(t.Fields, field)
 		}
 	default:
 		var raw []byte
@@ -108,7 +129,29 @@ func fromTree(tree any, depth int) (*Type, error) {
 		t = &Type{opaqueName: name, opaqueJSON: string(raw)}
 	}
 	t.NotNull = strings.HasSuffix(head, "NOT NULL")
+	if err == nil && t.IsNested() {
+		t.unknown, err = jsonfields.Among(object, nestedKeys)
+	}
 	return t, err
+}
+
+func fieldFromTree(tree any, depth int) (Field, error) {
+	object, _ := tree.(map[string]any)
+	number, _ := object["id"].(json.Number)
+	id, idErr := number.Float64()
+	name, hasName := object["name"].(string)
+	if idErr != nil || !hasName {
+		return Field{}, errors.New("a field of a ROW has no id or no name")
+	}
+	t, err := fromTree(object["type"], depth)
+	if err != nil {
+		return Field{}, err
+	}
+	unknown, err := jsonfields.Among(object, fieldKeys)
+	return Field{
+		ID: int(id), Name: name, Type: t, unknown: unknown,
+		Description: optionalText(object["description"]), Default: optionalText(object["defaultValue"]),
+	}, err
 }
 
 func optionalText(tree any) *string {

@@ -6,6 +6,8 @@ import (
 	"math"
 	"slices"
 	"strings"
+
+	"github.com/paimon-go/paimon_go/gocore/internal/jsonfields"
 )
 
 // Kind is a type without its parameters.
@@ -62,6 +64,7 @@ type Type struct {
 	Fields []Field
 
 	opaqueName, opaqueJSON string
+	unknown                jsonfields.Unknown
 }
 
 // Field is a column, or a part of a nested type.
@@ -71,6 +74,8 @@ type Field struct {
 	Type        *Type   `json:"type"`
 	Description *string `json:"description,omitempty"`
 	Default     *string `json:"defaultValue,omitempty"`
+
+	unknown jsonfields.Unknown
 }
 
 // Of returns the nullable type of a kind that has no parameters.

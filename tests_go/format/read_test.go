@@ -151,10 +151,12 @@ func encodeAvro(t testing.TB, f *fixture, rows int, codec string) []byte {
 func TestAvroIsWrittenAsJavaWritesIt(t *testing.T) {
 	const syncSize = 16
 	f := load(t, "avro_null")
-	withoutSync := func(file []byte) []string {
-		return strings.Split(string(file), string(file[len(file)-syncSize:]))
+	blocks := func(file []byte) []string {
+		return strings.Split(string(file), string(file[len(file)-syncSize:]))[1:]
 	}
-	require.Equal(t, withoutSync(f.data), withoutSync(encodeAvro(t, f, len(f.rows), "null")))
+	ours := encodeAvro(t, f, len(f.rows), "null")
+	require.Equal(t, must(avro.SchemaOf(f.data)), must(avro.SchemaOf(ours)))
+	require.Equal(t, blocks(f.data), blocks(ours))
 
 	f = load(t, "avro_zstd")
 	for _, codec := range []string{"zstd", "snappy", "deflate", "none", "lz4"} {

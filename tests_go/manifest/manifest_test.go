@@ -264,7 +264,9 @@ func survive(t *testing.T, kind int, data []byte) (failed bool) {
 	require.NotContains(t, fmt.Sprint(err), "hit a bug")
 	require.Zero(t, column.BytesInUse())
 	if err == nil {
-		require.Equal(t, pieces(first), pieces(must(reencode(name, first, "null"))))
+		second := must(reencode(name, first, "null"))
+		require.Equal(t, must(avro.SchemaOf(first)), must(avro.SchemaOf(second)))
+		require.Equal(t, pieces(first)[1:], pieces(second)[1:])
 	}
 	return err != nil
 }

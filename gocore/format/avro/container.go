@@ -78,7 +78,9 @@ func (s *source) peek(offset, n int64) ([]byte, error) {
 }
 
 type header struct {
-	schema     *schema
+	schema *schema
+	// schemaText lies in the bytes that were parsed.
+	schemaText []byte
 	decompress codec.Decompressor
 	sync       [syncSize]byte
 	size       int64
@@ -105,12 +107,12 @@ func parseHeader(data []byte) (h header, err error) {
 	if magic := c.take(int64(len(Magic))); c.err == nil && string(magic) != Magic {
 		return h, errors.New("it is not an Avro file")
 	}
-	var schemaText, codecName []byte
+	var codecName []byte
 	for items := c.count(); items > 0; items = c.count() {
 		for ; items > 0 && c.err == nil; items-- {
 			switch key, value := c.bytes(), c.bytes(); string(key) {
 			case schemaKey:
-				schemaText = value
+				h.schemaText = value
 			case codecKey:
 				codecName = value
 			}
@@ -124,8 +126,14 @@ func parseHeader(data []byte) (h header, err error) {
 		return h, fault.Unsupported.Errorf("the Avro codec %.40q is not supported", codecName)
 	}
 	h.size = int64(c.at)
-	h.schema, err = parseSchema(schemaText)
+	h.schema, err = parseSchema(h.schemaText)
 	return h, err
+}
+
+// SchemaOf returns the JSON schema in the header of a whole file. It shares the file's memory.
+func SchemaOf(data []byte) ([]byte, error) {
+	h, err := parseHeader(data)
+	return h.schemaText, err
 }
 
 // blocks walks through a file's blocks.

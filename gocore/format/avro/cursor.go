@@ -18,6 +18,8 @@ type cursor struct {
 	data []byte
 	at   int
 	err  error
+	// unknown is a stack of the unknown fields' values in the records that are being read.
+	unknown []byte
 }
 
 func (c *cursor) left() int { return len(c.data) - c.at }

@@ -4,11 +4,13 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	hamba "github.com/hamba/avro/v2"
 
 	"github.com/paimon-go/paimon_go/gocore/column"
+	"github.com/paimon-go/paimon_go/gocore/internal/filetype"
 	"github.com/paimon-go/paimon_go/gocore/types"
 )
 
@@ -30,14 +32,15 @@ func newDecoder(n *node, t *types.Type) (decoder, error) {
 		return recordDecoder(n, t)
 	case (n.kind == hamba.Array || n.kind == hamba.Map) && t.IsRepeated():
 		return repeatedDecoder(n, t)
-	case isInteger && t.IsTimestamp():
+	case isInteger && t.IsTimestamp() && n.logical != hamba.Date:
 		if !isTimestamp {
 			unit = storedUnit(t)
 		}
 		return timestampDecoder(unit, t), nil
 	case isInteger && t.Kind == types.BigInt:
 		return decodeInteger[int64], nil
-	case isInteger && (t.Kind == types.Int || t.Kind == types.Date), n.kind == hamba.Int && t.Kind == types.Time:
+	case isInteger && t.Kind == types.Int, isInteger && t.Kind == types.Date && !isTimestamp,
+		n.kind == hamba.Int && t.Kind == types.Time:
 		return decodeInteger[int32], nil
 	case isInteger && t.Kind == types.SmallInt:
 		return decodeInteger[int16], nil
@@ -50,9 +53,10 @@ func newDecoder(n *node, t *types.Type) (decoder, error) {
 			dst.Extend(1)
 			copy(dst.Data[len(dst.Data)-n.size:], c.take(int64(n.size)))
 		}, nil
-	case (n.kind == hamba.String || n.kind == hamba.Bytes || n.kind == hamba.Fixed) && t.IsBytes():
+	case (n.kind == hamba.String || n.kind == hamba.Bytes || n.kind == hamba.Fixed) && t.IsBytes() &&
+		n.logical != hamba.Decimal:
 		return func(c *cursor, dst *column.Vector) { dst.AppendBytes(c.binary(n)) }, nil
-	case n.logical == hamba.Decimal && t.Kind == types.Decimal && n.scale == t.Scale:
+	case n.logical == hamba.Decimal && t.Kind == types.Decimal && n.scale == t.Scale && n.precision <= t.Precision:
 		return func(c *cursor, dst *column.Vector) {
 			digits := c.binary(n)
 			if len(digits) > 16 {
@@ -74,7 +78,11 @@ func (c *cursor) binary(n *node) []byte {
 }
 
 func decodeInteger[T int8 | int16 | int32 | int64](c *cursor, dst *column.Vector) {
-	column.Append(dst, T(c.long()))
+	value := c.long()
+	if int64(T(value)) != value {
+		c.fail(filetype.DoesNotFit(strconv.FormatInt(value, 10), dst.Type))
+	}
+	column.Append(dst, T(value))
 }
 
 // storedUnit is the unit in which Paimon writes a timestamp type.
@@ -114,54 +122,9 @@ func unionDecoder(n *node, t *types.Type) (decoder, error) {
 	}, nil
 }
 
-// recordDecoder matches fields by name. It skips those that t lacks, and gives null for those that n lacks.
-func recordDecoder(n *node, t *types.Type) (decoder, error) {
-	type step struct {
-		child  int
-		decode decoder
-	}
-	wanted := make(map[string]int, len(t.Fields))
-	for i, field := range t.Fields {
-		wanted[field.Name] = i
-	}
-	steps := make([]step, len(n.parts))
-	for i, part := range n.parts {
-		child, isWanted := wanted[part.name]
-		if !isWanted {
-			continue
-		}
-		delete(wanted, part.name)
-		decode, err := newDecoder(part, t.Fields[child].Type)
-		if err != nil {
-			return nil, fmt.Errorf("field %s: %w", part.name, err)
-		}
-		steps[i] = step{child, decode}
-	}
-	var missing []int
-	for _, child := range wanted {
-		missing = append(missing, child)
-	}
-	return func(c *cursor, dst *column.Vector) {
-		for i, s := range steps {
-			if s.decode == nil {
-				n.parts[i].skip(c)
-			} else {
-				s.decode(c, dst.Children[s.child])
-			}
-		}
-		for _, child := range missing {
-			dst.Children[child].AppendNulls(1)
-		}
-		dst.CloseNested()
-	}, nil
-}
-
-// repeatedDecoder reads an array or a map. A map whose keys are not text is an array of two-field records.
+// repeatedDecoder reads an array or a map.
 func repeatedDecoder(n *node, t *types.Type) (decoder, error) {
-	parts := n.parts
-	if n.kind == hamba.Array && t.Kind != types.Array && parts[0].kind == hamba.Record {
-		parts = parts[0].parts
-	}
+	parts := n.items(t)
 	if len(parts) != len(t.Fields) {
 		return nil, fmt.Errorf("it holds an Avro %s where its schema has %s", n.kind, t)
 	}

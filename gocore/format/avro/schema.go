@@ -20,23 +20,18 @@ const (
 	maxCachedText = 4 << 20
 )
 
-func init() {
-	// Java lets a column's name hold any letter.
-	hamba.SkipNameValidation = true
-}
-
 // node is an Avro type.
 type node struct {
 	kind hamba.Type
-	// name is that of the record field that has this type.
-	name string
 	// parts are a record's fields, a union's branches, an array's item, or a map's key and value.
 	parts   []*node
 	logical hamba.LogicalType
 	// size is the length of a value, for the kinds where that is fixed.
 	size int
-	// scale is that of a decimal.
-	scale int
+	// names are those of a record's fields.
+	names []string
+	// precision and scale are those of a decimal.
+	precision, scale int
 	// skip passes over one value.
 	skip func(*cursor)
 }
@@ -74,6 +69,7 @@ var (
 	cachedText int
 )
 
+// parseSchema accepts any letter in a name, as Java does: package avrowrite has switched the library's check off.
 func parseSchema(text []byte) (*schema, error) {
 	schemasMu.RLock()
 	known := schemas[string(text)]
@@ -97,7 +93,8 @@ func parseSchema(text []byte) (*schema, error) {
 	schemasMu.Lock()
 	defer schemasMu.Unlock()
 	cost := len(text) + maxSchemaNodes - budget
-	if cachedText += cost; cachedText > maxCachedText {
+	cachedText += cost
+	if cachedText > maxCachedText {
 		clear(schemas)
 		cachedText = cost
 	}
@@ -106,7 +103,8 @@ func parseSchema(text []byte) (*schema, error) {
 }
 
 func convert(from hamba.Schema, depth int, budget *int) (*node, error) {
-	if *budget--; depth > maxSchemaDepth || *budget < 0 {
+	*budget--
+	if depth > maxSchemaDepth || *budget < 0 {
 		return nil, fault.Unsupported.Errorf("an Avro schema is recursive, too deep or too large")
 	}
 	if reference, ok := from.(*hamba.RefSchema); ok {
@@ -114,12 +112,11 @@ func convert(from hamba.Schema, depth int, budget *int) (*node, error) {
 	}
 	n := &node{kind: from.Type(), size: fixedSizes[from.Type()]}
 	var parts []hamba.Schema
-	var names []string
 	switch from := from.(type) {
 	case *hamba.RecordSchema:
 		n.kind = hamba.Record
 		for _, field := range from.Fields() {
-			parts, names = append(parts, field.Type()), append(names, field.Name())
+			parts, n.names = append(parts, field.Type()), append(n.names, field.Name())
 		}
 	case *hamba.UnionSchema:
 		parts = from.Types()
@@ -133,16 +130,13 @@ func convert(from hamba.Schema, depth int, budget *int) (*node, error) {
 	if annotated, ok := from.(hamba.LogicalTypeSchema); ok && annotated.Logical() != nil {
 		n.logical = annotated.Logical().Type()
 		if decimal, ok := annotated.Logical().(*hamba.DecimalLogicalSchema); ok {
-			n.scale = decimal.Scale()
+			n.precision, n.scale = decimal.Precision(), decimal.Scale()
 		}
 	}
-	for i, part := range parts {
+	for _, part := range parts {
 		child, err := convert(part, depth+1, budget)
 		if err != nil {
 			return nil, err
-		}
-		if names != nil {
-			child.name = names[i]
 		}
 		n.parts = append(n.parts, child)
 	}

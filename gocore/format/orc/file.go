@@ -59,6 +59,11 @@ func (e extent) end() int64 { return e.offset + e.size }
 // Open reads a file's footer.
 func Open(stored storage.File, options Options) (format.File, error) {
 	f := &file{stored: stored, options: options, chunkSize: defaultChunkSize}
+	if stored.Size() == 0 {
+		// Hive leaves such a file for a bucket without rows.
+		f.columns = []columnType{{kind: kindStruct}}
+		return f, nil
+	}
 	f.tail = make([]byte, min(stored.Size(), int64(max(tailGuess, stored.ReadAhead()))))
 	if err := storage.ReadFull(stored, f.tail, stored.Size()-int64(len(f.tail))); err != nil {
 		return nil, err
@@ -110,6 +115,14 @@ func (f *file) parsePostscript() (footer extent, err error) {
 		}
 	}
 	footer.offset = f.stored.Size() - 1 - int64(len(postscript)) - footer.size
+	if magic == "" && p.err == nil && footer.size > 0 && footer.offset >= int64(len(Magic)) {
+		// Hive 0.11 put the magic only at the start of a file.
+		start := make([]byte, len(Magic))
+		if err := f.readAt(start, 0); err != nil {
+			return footer, err
+		}
+		magic = string(start)
+	}
 	switch {
 	case p.err != nil || magic != Magic || footer.offset < 0:
 		return footer, errNoPostscript

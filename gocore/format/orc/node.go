@@ -1,9 +1,8 @@
 package orc
 
 import (
-	"fmt"
-
 	"github.com/paimon-go/paimon_go/gocore/column"
+	"github.com/paimon-go/paimon_go/gocore/fault"
 	"github.com/paimon-go/paimon_go/gocore/types"
 )
 
@@ -39,8 +38,8 @@ type node struct {
 
 func newNode(d *decoding, id int, t *types.Type) (*node, error) {
 	stored := &d.file.columns[id]
-	if !stored.kind.holds(t) {
-		return nil, fmt.Errorf("it holds an ORC %s where its schema has %s", stored.kind, t)
+	if !stored.holds(t) {
+		return nil, fault.Unsupported.Errorf("it holds an ORC %s where its schema has %s", stored.kind, t)
 	}
 	n := &node{decoding: d, id: id, t: t, children: make([]*node, len(t.Fields))}
 	n.present.bytes.decoding = d

@@ -47,15 +47,19 @@ func (k kind) String() string {
 	return kindNames[k]
 }
 
-// holds reports whether a column of this kind can be read as t, leaving its children aside.
-func (k kind) holds(t *types.Type) bool {
-	switch k {
+// holds reports whether every value of the column can be decoded as t, leaving its children aside.
+func (c *columnType) holds(t *types.Type) bool {
+	switch c.kind {
 	case kindBoolean:
 		return t.Kind == types.Boolean
 	case kindByte:
 		return t.Kind == types.TinyInt
-	case kindShort, kindInt, kindLong, kindDate:
-		return t.IsInteger() || t.Kind == types.Date || t.Kind == types.Time
+	case kindShort:
+		return t.IsInteger() && t.Width() >= 2
+	case kindInt, kindDate:
+		return (t.IsInteger() && t.Width() >= 4) || t.Kind == types.Date || t.Kind == types.Time
+	case kindLong:
+		return t.Kind == types.BigInt
 	case kindFloat:
 		return t.Kind == types.Float
 	case kindDouble:
@@ -65,7 +69,7 @@ func (k kind) holds(t *types.Type) bool {
 	case kindTimestamp, kindInstant:
 		return t.IsTimestamp()
 	case kindDecimal:
-		return t.Kind == types.Decimal
+		return t.Kind == types.Decimal && c.scale <= t.Scale && c.precision-c.scale <= t.Precision-t.Scale
 	case kindList:
 		return t.Kind == types.Array
 	case kindMap:
@@ -83,6 +87,8 @@ type columnType struct {
 	children []uint64
 	// names are those of a struct's children.
 	names []string
+	// precision and scale are those of a decimal, or 0 where the writer gave none.
+	precision, scale int
 }
 
 func parseColumnType(p *protoParser, message []byte) (c columnType) {
@@ -94,6 +100,10 @@ func parseColumnType(p *protoParser, message []byte) (c columnType) {
 			c.children = p.repeated(c.children, field)
 		case 3:
 			c.names = append(c.names, string(field.bytes))
+		case 5:
+			c.precision = int(uint8(field.number))
+		case 6:
+			c.scale = int(uint8(field.number))
 		}
 	}
 	return c
@@ -107,8 +117,9 @@ func (c *columnType) child(name string) (id int, found bool) {
 	return 0, false
 }
 
+var errTree = errors.New("its ORC types do not form a tree")
+
 func checkTree(columns []columnType) error {
-	errTree := errors.New("its ORC types do not form a tree")
 	if len(columns) == 0 || columns[0].kind != kindStruct {
 		return errTree
 	}

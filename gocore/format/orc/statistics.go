@@ -24,7 +24,7 @@ const (
 // that hold any of the rows.
 func (f *file) Zones(field types.Field, rows column.Ranges) ([]format.Zone, error) {
 	id, found := f.columns[0].child(field.Name)
-	if !found || f.writerVersion < soundStatistics || !f.columns[id].kind.holds(field.Type) ||
+	if !found || f.writerVersion < soundStatistics || !f.columns[id].holds(field.Type) ||
 		len(rows) == 0 || rows[len(rows)-1].End > f.rows {
 		return nil, nil
 	}

@@ -100,8 +100,6 @@ func (v *integers) seek(p *positions)                     { v.data.seek(p) }
 
 func (v *integers) read(dst *column.Vector, n int) {
 	switch dst.Type.Width() {
-	case 1:
-		narrow(column.ExtendValues[int8](dst, n), v.data.next(n))
 	case 2:
 		narrow(column.ExtendValues[int16](dst, n), v.data.next(n))
 	case 4:
@@ -111,7 +109,7 @@ func (v *integers) read(dst *column.Vector, n int) {
 	}
 }
 
-func narrow[T int8 | int16 | int32](out []T, values []int64) {
+func narrow[T int16 | int32](out []T, values []int64) {
 	out = out[:len(values)]
 	for i, value := range values {
 		out[i] = T(value)

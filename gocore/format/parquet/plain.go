@@ -2,7 +2,6 @@ package parquet
 
 import (
 	"encoding/binary"
-	"errors"
 	"unsafe"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -11,6 +10,7 @@ import (
 	pq "github.com/parquet-go/parquet-go/format"
 
 	"github.com/paimon-go/paimon_go/gocore/column"
+	"github.com/paimon-go/paimon_go/gocore/fault"
 	"github.com/paimon-go/paimon_go/gocore/types"
 )
 
@@ -20,33 +20,33 @@ type plainCoding struct {
 	// width is a stored value's size, or 0 if each starts with its length. A boolean has been given a byte.
 	width int
 	// convert adds n values of that width. Without a width it adds one value, and nil copies the bytes.
-	convert func(dst *column.Vector, src []byte, n int) error
+	convert converter
 }
+
+type converter func(dst *column.Vector, src []byte, n int) error
 
 func plainCodingOf(n *node, t *types.Type) (plainCoding, error) {
 	c := plainCoding{physical: n.Type.V}
-	integral := t.IsInteger() || t.Kind == types.Date || t.Kind == types.Time
+	precision, scale, isDecimal := n.decimal()
 	switch physical := c.physical; {
-	case n.leaf < 0:
+	case n.leaf < 0, isDecimal && (t.Kind != types.Decimal || scale != t.Scale || precision > t.Precision):
 		return c, n.mismatch(t)
 	case physical == pq.Boolean && t.Kind == types.Boolean, physical == pq.Float && t.Kind == types.Float,
-		physical == pq.Double && t.Kind == types.Double, physical == pq.Int32 && integral && t.Width() == 4,
-		physical == pq.Int64 && t.Kind == types.BigInt:
+		physical == pq.Double && t.Kind == types.Double:
 		c.width, c.convert = t.Width(), copyValues
-	case physical == pq.Int32 && t.Kind == types.TinyInt:
-		c.width, c.convert = 4, resize[int8]
-	case physical == pq.Int32 && t.Kind == types.SmallInt:
-		c.width, c.convert = 4, resize[int16]
-	case physical == pq.Int32 && t.Kind == types.BigInt:
-		c.width, c.convert = 4, resize[int64]
+	case physical == pq.Int32 && (t.IsInteger() || t.Kind == types.Date || t.Kind == types.Time),
+		physical == pq.Int64 && t.IsInteger():
+		c.width, c.convert = integerCoding(n, t)
+	case physical == pq.Int64 && n.isUnsigned() && t.SameValues(unsignedLong):
+		c.width, c.convert = 8, unsignedDecimals
+	case n.isUnsigned(), t.Kind == types.Decimal && !isDecimal && physical != pq.FixedLenByteArray:
+		return c, n.mismatch(t)
 	case physical == pq.Int64 && t.Kind == types.Time && n.unit(t) != arrow.Millisecond:
 		c.width, c.convert = 8, timesFrom(n.unit(t))
 	case physical == pq.Int64 && t.IsTimestamp():
 		c.width, c.convert = 8, timestampsFrom(n.unit(t), t)
 	case physical == pq.Int96 && t.IsTimestamp():
 		c.width, c.convert = 12, julianTimestamps
-	case t.Kind == types.Decimal && n.Scale.Valid && int(n.Scale.V) != t.Scale:
-		return c, n.mismatch(t)
 	case physical == pq.Int32 && t.Kind == types.Decimal:
 		c.width, c.convert = 4, widenDecimals[int32]
 	case physical == pq.Int64 && t.Kind == types.Decimal:
@@ -183,10 +183,10 @@ func copyValues(dst *column.Vector, src []byte, n int) error {
 	return nil
 }
 
-func resize[T int8 | int16 | int64](dst *column.Vector, src []byte, n int) error {
-	values := column.ExtendValues[T](dst, n)
-	for i, value := range column.Cast[int32](src) {
-		values[i] = T(value)
+func unsignedDecimals(dst *column.Vector, src []byte, n int) error {
+	values := column.ExtendValues[types.Int128](dst, n)
+	for i, value := range column.Cast[uint64](src) {
+		values[i] = decimal128.FromU64(value)
 	}
 	return nil
 }
@@ -202,7 +202,7 @@ func widenDecimals[T int32 | int64](dst *column.Vector, src []byte, n int) error
 func bigEndianDecimals(dst *column.Vector, src []byte, n int) error {
 	width := len(src) / n
 	if width > 16 {
-		return errors.New("a decimal has more than 16 bytes")
+		return fault.Unsupported.Errorf("Parquet decimals of more than 16 bytes are not supported")
 	}
 	values := column.ExtendValues[types.Int128](dst, n)
 	for i := range values {
@@ -218,7 +218,7 @@ func fixedBytes(dst *column.Vector, src []byte, n int) error {
 	return nil
 }
 
-func timesFrom(unit arrow.TimeUnit) func(*column.Vector, []byte, int) error {
+func timesFrom(unit arrow.TimeUnit) converter {
 	return func(dst *column.Vector, src []byte, n int) error {
 		values := column.ExtendValues[int32](dst, n)
 		for i, count := range column.Cast[int64](src) {
@@ -228,7 +228,7 @@ func timesFrom(unit arrow.TimeUnit) func(*column.Vector, []byte, int) error {
 	}
 }
 
-func timestampsFrom(unit arrow.TimeUnit, t *types.Type) func(*column.Vector, []byte, int) error {
+func timestampsFrom(unit arrow.TimeUnit, t *types.Type) converter {
 	if unit == t.Unit() {
 		return copyValues
 	}

@@ -2,10 +2,10 @@ package parquet
 
 import (
 	"errors"
-	"fmt"
 
 	pq "github.com/parquet-go/parquet-go/format"
 
+	"github.com/paimon-go/paimon_go/gocore/fault"
 	"github.com/paimon-go/paimon_go/gocore/types"
 )
 
@@ -16,6 +16,8 @@ const maxSchemaDepth = 2*types.MaxDepth + 2
 type node struct {
 	*pq.SchemaElement
 	children []*node
+	// names are those of the children.
+	names []string
 	// leaf is a leaf's position among the column chunks of a row group, and -1 for a group.
 	leaf int
 	// definition and repetition count the optional-or-repeated and the repeated nodes down to this one.
@@ -42,7 +44,9 @@ func parseSchema(elements []pq.SchemaElement) (root *node, leaves int, err error
 			leaves++
 		}
 		for i := int32(0); i < n.NumChildren.V && err == nil; i++ {
-			n.children = append(n.children, parse(n, depth+1))
+			if child := parse(n, depth+1); child != nil {
+				n.children, n.names = append(n.children, child), append(n.names, child.Name)
+			}
 		}
 		return n
 	}
@@ -74,8 +78,9 @@ func (n *node) parts(t *types.Type) (parts []*node, repeated *node, err error) {
 		return nil, nil, n.mismatch(t)
 	}
 	repeated = n.children[0]
+	isElement := len(repeated.children) != 1 || repeated.Name == "array" || repeated.Name == n.Name+"_tuple"
 	switch {
-	case t.Kind == types.Array && (len(repeated.children) != 1 || repeated.Name == "array"):
+	case t.Kind == types.Array && isElement:
 		// In the older layout the repeated node is itself the element.
 		return []*node{repeated}, repeated, nil
 	case len(repeated.children) == len(t.Fields):
@@ -86,5 +91,5 @@ func (n *node) parts(t *types.Type) (parts []*node, repeated *node, err error) {
 }
 
 func (n *node) mismatch(t *types.Type) error {
-	return fmt.Errorf("its column %q does not hold the %s that the table's schema says", n.Name, t)
+	return fault.Unsupported.Errorf("its column %q does not hold the %s that the table's schema says", n.Name, t)
 }
