@@ -2,6 +2,7 @@ package main
 
 import (
 	"github.com/paimon-go/paimon_go/gocore/catalog"
+	"github.com/paimon-go/paimon_go/gocore/fault"
 	"github.com/paimon-go/paimon_go/gocore/table"
 )
 
@@ -11,8 +12,13 @@ type named struct {
 }
 
 func init() {
-	reads("catalog.open", func(c *call, _ none, arguments table.Reference) (any, error) {
-		warehouse, err := catalog.Open(c.ctx, arguments.Location, arguments.Options)
+	reads("catalog.open", func(c *call, _ none, arguments opening) (any, error) {
+		ctx := c.ctx
+		if arguments.Given == nil {
+			// The user was warned when the catalog was first opened.
+			ctx = fault.WithWarnings(ctx, func(string) {})
+		}
+		warehouse, err := catalog.Open(ctx, arguments.Location, arguments.Options)
 		if err != nil {
 			return nil, err
 		}

@@ -2,13 +2,15 @@ package main
 
 import (
 	"github.com/paimon-go/paimon_go/gocore/catalog"
+	"github.com/paimon-go/paimon_go/gocore/spec"
 	"github.com/paimon-go/paimon_go/gocore/table"
 	"github.com/paimon-go/paimon_go/gocore/types"
 )
 
 func init() {
-	reads("table.open", func(c *call, _ none, reference table.Reference) (any, error) {
-		return c.table(catalog.OpenTable(c.ctx, reference))
+	reads("table.open", func(c *call, _ none, arguments opening) (any, error) {
+		arguments.Given.WarnOfNearMisses(c.ctx)
+		return c.table(catalog.OpenTable(c.ctx, arguments.Reference))
 	})
 	reads("table.schema", func(c *call, t *table.Table, _ none) (any, error) {
 		schema, err := t.Schema(c.ctx)
@@ -32,6 +34,13 @@ func init() {
 	reads("table.latest_snapshot_id", func(c *call, t *table.Table, _ none) (any, error) {
 		return t.LatestSnapshotID(c.ctx)
 	})
+}
+
+// opening is the arguments that open a table or a catalog.
+type opening struct {
+	table.Reference
+	// Given has those of the options that the user has just given. It is nil when the object is merely opened again.
+	Given spec.Options `json:"given"`
 }
 
 // opened is a table or a catalog as a result.

@@ -9,6 +9,7 @@ import (
 	"github.com/paimon-go/paimon_go/gocore/activity"
 	"github.com/paimon-go/paimon_go/gocore/fault"
 	"github.com/paimon-go/paimon_go/gocore/internal/metastore"
+	"github.com/paimon-go/paimon_go/gocore/internal/option"
 	"github.com/paimon-go/paimon_go/gocore/spec"
 	"github.com/paimon-go/paimon_go/gocore/storage"
 )
@@ -32,10 +33,11 @@ const fileSystem = "filesystem"
 // Open returns a catalog. Options take Java's keys. Unless metastore names a kind of server, warehouse is a path or a
 // URL, which need not exist yet.
 func Open(ctx context.Context, warehouse string, options map[string]string) (*Catalog, error) {
+	spec.Options(options).WarnOfNearMisses(ctx)
 	if err := activity.CheckOptions(options); err != nil {
 		return nil, err
 	}
-	if kind, given := options["metastore"]; given && !strings.EqualFold(strings.TrimSpace(kind), fileSystem) {
+	if kind := option.Metastore.In(options); !strings.EqualFold(strings.TrimSpace(kind), fileSystem) {
 		return openServer(ctx, kind, warehouse, options)
 	}
 	root, err := storage.Normalize(warehouse)
@@ -58,13 +60,13 @@ func openServer(ctx context.Context, kind, warehouse string, options spec.Option
 	}
 	options = options.With(nil)
 	if warehouse != "" {
-		options["warehouse"] = warehouse
+		options[option.Warehouse.Key] = warehouse
 	}
 	names, err := open(ctx, options)
 	if err != nil {
 		return nil, err
 	}
-	return &Catalog{names: names, location: options["warehouse"], options: options}, nil
+	return &Catalog{names: names, location: options[option.Warehouse.Key], options: options}, nil
 }
 
 // OpenOn is Open for a warehouse at a normalized path on a given file system.

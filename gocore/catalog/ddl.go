@@ -7,12 +7,10 @@ import (
 	"github.com/paimon-go/paimon_go/gocore/activity"
 	"github.com/paimon-go/paimon_go/gocore/ddl"
 	"github.com/paimon-go/paimon_go/gocore/fault"
+	"github.com/paimon-go/paimon_go/gocore/internal/option"
 	"github.com/paimon-go/paimon_go/gocore/spec"
 	"github.com/paimon-go/paimon_go/gocore/table"
 )
-
-// tableDefaultPrefix starts the catalog options that are stored in each new table.
-const tableDefaultPrefix = "table-default."
 
 // parseWholeTable parses a table's own name, which has no branch or system table.
 func parseWholeTable(name string) (Identifier, error) {
@@ -39,6 +37,7 @@ func (c *Catalog) CreateTable(ctx context.Context, name string, definition ddl.D
 	if err != nil {
 		return nil, err
 	}
+	definition.Options.WarnOfNearMisses(ctx)
 	definition.Options = c.tableDefaults().With(definition.Options)
 	schema, err := definition.Schema()
 	if err != nil {
@@ -53,7 +52,7 @@ func (c *Catalog) CreateTable(ctx context.Context, name string, definition ddl.D
 func (c *Catalog) tableDefaults() spec.Options {
 	defaults := spec.Options{}
 	for key, value := range c.names.Options() {
-		if key, ok := strings.CutPrefix(key, tableDefaultPrefix); ok {
+		if key, ok := strings.CutPrefix(key, option.TableDefaultPrefix); ok {
 			defaults[key] = value
 		}
 	}

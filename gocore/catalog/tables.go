@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/paimon-go/paimon_go/gocore/fault"
+	"github.com/paimon-go/paimon_go/gocore/internal/option"
 	"github.com/paimon-go/paimon_go/gocore/internal/spelling"
 	"github.com/paimon-go/paimon_go/gocore/meta"
 	"github.com/paimon-go/paimon_go/gocore/spec"
@@ -20,6 +21,7 @@ func (c *Catalog) Table(ctx context.Context, name string) (*table.Table, error) 
 
 // TableWith is Table with options on top of the stored ones, as table.Open takes them.
 func (c *Catalog) TableWith(ctx context.Context, name string, options map[string]string) (*table.Table, error) {
+	spec.Options(options).WarnOfNearMisses(ctx)
 	id, err := parseTableName(name)
 	if err != nil {
 		return nil, err
@@ -43,9 +45,9 @@ func parseTableName(name string) (Identifier, error) {
 func (c *Catalog) open(ctx context.Context, id Identifier, given spec.Options) (*table.Table, error) {
 	options := spec.Options{}
 	if id.Branch != "" {
-		options["branch"] = id.Branch
+		options[option.Branch.Key] = id.Branch
 	}
-	if other, named := given["branch"]; named && id.Branch != "" && other != id.Branch {
+	if other, named := given[option.Branch.Key]; named && id.Branch != "" && other != id.Branch {
 		return nil, fault.InvalidArgument.Errorf(
 			"the name of %s asks for the branch %s, and the options for %s; choose one", id, id.Branch, other)
 	}
@@ -58,10 +60,11 @@ func (c *Catalog) open(ctx context.Context, id Identifier, given spec.Options) (
 
 // OpenTable opens a table again from its reference, through its catalog if it has one.
 func OpenTable(ctx context.Context, reference table.Reference) (*table.Table, error) {
+	ctx = option.Checked(ctx)
 	if len(reference.Catalog) == 0 {
 		return table.Open(ctx, reference.Location, reference.Options)
 	}
-	c, err := Open(ctx, reference.Catalog["warehouse"], reference.Catalog)
+	c, err := Open(ctx, reference.Catalog[option.Warehouse.Key], reference.Catalog)
 	if err != nil {
 		return nil, err
 	}

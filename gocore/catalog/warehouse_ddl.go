@@ -10,6 +10,7 @@ import (
 	"github.com/paimon-go/paimon_go/gocore/directory"
 	"github.com/paimon-go/paimon_go/gocore/fault"
 	"github.com/paimon-go/paimon_go/gocore/internal/metastore"
+	"github.com/paimon-go/paimon_go/gocore/internal/option"
 	"github.com/paimon-go/paimon_go/gocore/meta"
 	"github.com/paimon-go/paimon_go/gocore/spec"
 	"github.com/paimon-go/paimon_go/gocore/storage"
@@ -64,7 +65,7 @@ func (w *warehouse) RenameTable(ctx context.Context, fromName, toName metastore.
 	}
 	for key, value := range schema.Options {
 		// Old releases of Java stored the option path, and no reader looks at it.
-		if key != "path" && strings.Contains(value+"/", w.locate(from)+"/") {
+		if key != option.Path.Key && strings.Contains(value+"/", w.locate(from)+"/") {
 			return fault.InvalidArgument.Errorf("the table %s cannot be renamed: its option %s names its directory, "+
 				"which would move; copy the rows to a new table", from, key)
 		}

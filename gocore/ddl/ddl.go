@@ -1,4 +1,3 @@
-// Package ddl creates and changes a table's schema.
 package ddl
 
 import (
@@ -6,8 +5,10 @@ import (
 	"encoding/json"
 	"errors"
 	"slices"
+	"sync"
 
 	"github.com/paimon-go/paimon_go/gocore/fault"
+	"github.com/paimon-go/paimon_go/gocore/internal/option"
 	"github.com/paimon-go/paimon_go/gocore/internal/versions"
 	"github.com/paimon-go/paimon_go/gocore/meta"
 	"github.com/paimon-go/paimon_go/gocore/spec"
@@ -25,25 +26,45 @@ type Definition struct {
 // Schema returns the first schema of a table so defined, if Java would accept it.
 func (d Definition) Schema() (*spec.Schema, error) {
 	s := &spec.Schema{
-		Version: spec.SchemaVersion, HighestFieldID: -1, Options: d.Options.With(nil), Comment: d.Comment,
+		Version: spec.SchemaVersion, HighestFieldID: -1, Options: tidied(d.Options.With(nil)), Comment: d.Comment,
 		PrimaryKeys: d.PrimaryKeys, PartitionKeys: d.PartitionKeys,
 	}
-	for option, keys := range map[string]*[]string{"primary-key": &s.PrimaryKeys, "partition": &s.PartitionKeys} {
-		if named := s.Options.Reader().List(option); len(named) > 0 {
+	for o, keys := range keyOptions(s) {
+		if named := s.Options.Reader().List(o.Key); len(named) > 0 {
 			if len(*keys) > 0 {
-				return nil, fault.InvalidArgument.Errorf("the option %s repeats the keys that were given; drop one", option)
+				return nil, fault.InvalidArgument.Errorf("the option %s repeats the keys that were given; drop one", o)
 			}
 			*keys = named
 		}
-		delete(s.Options, option)
+		delete(s.Options, o.Key)
 	}
+	// This comes along with the options of a table that was opened on a branch. Stored, it would make Java look there.
+	delete(s.Options, option.Branch.Key)
 	for _, field := range d.Fields {
-		if slices.Contains(s.PrimaryKeys, field.Name) {
-			field.Type = field.Type.Required()
-		}
 		s.Fields = append(s.Fields, numbered(field, &s.HighestFieldID))
 	}
-	return s, validate(s)
+	setKeyNullability(s)
+	c := check(s)
+	c.excludes(option.AutoCreate, option.AutoCreate.In(s.Options), "a catalog")
+	return s, c.refusal()
+}
+
+// keyOptions returns the options that may stand for a schema's keys when it is defined.
+func keyOptions(s *spec.Schema) map[*option.Option]*[]string {
+	return map[*option.Option]*[]string{option.PrimaryKey.Option: &s.PrimaryKeys, option.Partition.Option: &s.PartitionKeys}
+}
+
+// setKeyNullability makes the columns of the primary key NOT NULL or, if the options ask for that, nullable.
+func setKeyNullability(s *spec.Schema) {
+	for i, field := range s.Fields {
+		switch {
+		case !slices.Contains(s.PrimaryKeys, field.Name):
+		case option.NullableKey.In(s.Options):
+			s.Fields[i].Type = field.Type.Nullable()
+		default:
+			s.Fields[i].Type = field.Type.Required()
+		}
+	}
 }
 
 // numbered gives a column, and then the fields within it, the ids after highest. As in Java, one of those comes after
@@ -70,6 +91,9 @@ func numberedParts(t *types.Type, highest *int) *types.Type {
 // Create writes a table's first schema, or fails with fault.AlreadyExists.
 func Create(ctx context.Context, store *meta.Store, schema *spec.Schema) error {
 	if _, err := store.Layout(schema); err != nil {
+		return err
+	}
+	if err := judge(ctx, store, nil, schema); err != nil {
 		return err
 	}
 	ids, err := store.IDs(ctx, meta.Schemas)
@@ -110,10 +134,19 @@ func (c Change) MarshalJSON() ([]byte, error) {
 
 // Alter adds a schema that differs from the latest by a change. If nothing differs, it adds none.
 func Alter(ctx context.Context, store *meta.Store, change Change) error {
+	var spelling sync.Once
 	next := func(ctx context.Context, latest *spec.Schema) (*spec.Schema, error) {
+		spelling.Do(func() { change.warnOfNearMisses(ctx, latest) })
 		return change.after(ctx, store, latest)
 	}
 	return store.Versions().Alter(ctx, store.Branch, versions.Alteration{Change: change.data, Next: next})
+}
+
+// warnOfNearMisses spares a wrong key that is stored and is being unset: that is the remedy.
+func (c Change) warnOfNearMisses(ctx context.Context, latest *spec.Schema) {
+	c.data.Set.WarnOfNearMisses(ctx)
+	absent := slices.DeleteFunc(slices.Clone(c.data.Unset), latest.Options.Reader().Has)
+	option.WarnOfNearMisses(ctx, slices.Values(absent))
 }
 
 // after returns the schema that follows latest, or nil if the change makes no difference.
@@ -129,5 +162,5 @@ func (c Change) after(ctx context.Context, store *meta.Store, latest *spec.Schem
 	if next.HasPrimaryKey() || next.Version > 1 {
 		next.Version = spec.SchemaVersion
 	}
-	return &next, validate(&next)
+	return &next, judge(ctx, store, latest, &next)
 }

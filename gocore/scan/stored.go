@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/paimon-go/paimon_go/gocore/column"
+	"github.com/paimon-go/paimon_go/gocore/internal/option"
 	"github.com/paimon-go/paimon_go/gocore/manifest"
 	"github.com/paimon-go/paimon_go/gocore/meta"
 	"github.com/paimon-go/paimon_go/gocore/spec"
@@ -24,7 +25,7 @@ func QueryStored(
 	ctx context.Context, store *meta.Store, schema *spec.Schema, files []manifest.Entry, indexes []manifest.IndexEntry,
 	query Query,
 ) (column.Stream, error) {
-	source, err := NewSource(store, schema, schema)
+	source, err := newSourceForRewriting(store, schema)
 	if err != nil {
 		return nil, err
 	}
@@ -43,4 +44,11 @@ func QueryStored(
 	}
 	reading := source.Read(query, report)
 	return reading.Open(ctx, &Split{Partition: []byte(files[0].Bucket.Partition), Runs: runs})
+}
+
+// newSourceForRewriting sees the table without the options that only steer reads.
+func newSourceForRewriting(store *meta.Store, schema *spec.Schema) (*Source, error) {
+	plainStore, plainSchema := *store, *schema
+	plainSchema.Options, plainStore.Dynamic = option.ForRewriting(schema.Options, store.Dynamic)
+	return NewSource(&plainStore, &plainSchema, &plainSchema)
 }

@@ -1,6 +1,7 @@
 package spec
 
 import (
+	"context"
 	"maps"
 	"slices"
 	"time"
@@ -31,6 +32,9 @@ func (o Options) ProducesChangelog() bool {
 
 // DefaultPartitionName is what stands for a null or blank value in the name of a partition.
 func (o Options) DefaultPartitionName() string { return option.DefaultPartitionName.In(o) }
+
+// WarnOfNearMisses warns of each key that looks like a slip for a known one, and names that. It shows no value.
+func (o Options) WarnOfNearMisses(ctx context.Context) { option.WarnOfNearMisses(ctx, maps.Keys(o)) }
 
 // Reader returns a reader of typed values.
 func (o Options) Reader() *OptionReader { return &OptionReader{*option.Read(o), o} }

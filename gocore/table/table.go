@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/paimon-go/paimon_go/gocore/activity"
+	"github.com/paimon-go/paimon_go/gocore/internal/option"
 	"github.com/paimon-go/paimon_go/gocore/meta"
 	"github.com/paimon-go/paimon_go/gocore/spec"
 	"github.com/paimon-go/paimon_go/gocore/storage"
@@ -19,6 +20,7 @@ type Table struct {
 
 // Open finds the table at a path or URL. Options take Java's keys, and are not stored.
 func Open(ctx context.Context, location string, options map[string]string) (*Table, error) {
+	spec.Options(options).WarnOfNearMisses(ctx)
 	root, err := storage.Normalize(location)
 	if err != nil {
 		return nil, err
@@ -40,7 +42,7 @@ func OpenStore(ctx context.Context, located *meta.Store) (*Table, error) {
 	store := located.OnBranch(meta.MainBranch)
 	store.Dynamic = located.Dynamic.With(nil)
 	options := store.Dynamic
-	if branch := options["branch"]; strings.TrimSpace(branch) != "" {
+	if branch := option.Branch.In(options); branch != meta.MainBranch && strings.TrimSpace(branch) != "" {
 		if err := meta.CheckName("branch", branch); err != nil {
 			return nil, err
 		}

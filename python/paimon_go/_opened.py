@@ -29,7 +29,10 @@ class Opened:
         return self
 
     def _open(self, location: str, options: dict[str, str]) -> Handle:
-        return self._adopt(call(self._OPEN, None, self._reference(location, options)))
+        return self._adopt(call(self._OPEN, None, {**self._reference(location, options), "given": options}))
+
+    def _reopen(self) -> Handle:
+        return self._adopt(call(self._OPEN, None, self._reference(self._location, self._given_options)))
 
     def _reference(self, location: str, options: dict[str, str]) -> dict[str, Any]:
         return {**self._entry, "location": location, "options": options}
@@ -44,7 +47,7 @@ class Opened:
     def _handle(self) -> Handle:
         # Threads that race here each open the same thing, and either result will do.
         live = self._live
-        return self._open(self._location, self._given_options) if live is None or live.inherited else live
+        return self._reopen() if live is None or live.inherited else live
 
     def _call(self, operation: str, /, **arguments: object) -> Any:
         """Run an operation on this object. Arguments that are None are left out."""

@@ -60,8 +60,9 @@ class Table(Maintenance, Writing, Shown):
 
     def copy(self, options: Options | None = None) -> Table:
         """Return the same table with more options. Nothing is stored, and this object stays as it is."""
-        reference = self._reference(self._location, {**self._given_options, **_arguments.options(options)})
-        return Table._from(call(self._OPEN, None, reference))
+        given = _arguments.options(options)
+        reference = self._reference(self._location, {**self._given_options, **given})
+        return Table._from(call(self._OPEN, None, {**reference, "given": given}))
 
     @property
     def location(self) -> str:

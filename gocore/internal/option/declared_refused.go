@@ -30,7 +30,7 @@ var (
 	// A write goes by the types of the columns.
 	largeValues = &topic{name: "Blob and vector columns", reading: refused, remedy: useJava}
 	// Java takes a dropped column out of these lists, and renames no blob.
-	blobColumns = names(inValue | leavesList | keepsName)
+	blobColumns = both(is(NoBlankItems), names(inValue|leavesList|keepsName))
 )
 
 // Tables that are neither read nor written.
@@ -84,7 +84,7 @@ var (
 	encryption    = unwritable("Encrypted files")
 
 	// The files of these indexes go by a column's name.
-	keyIndexColumns = names(inValue | keepsName)
+	keyIndexColumns = both(is(NoBlankItems), names(inValue|keepsName))
 )
 
 // Tables that are read, but expect more of a commit than this client does.

@@ -18,6 +18,9 @@ const (
 	LookupChangelog         = "lookup"
 )
 
+// ColumnFamily starts the keys of the options for single columns.
+const ColumnFamily = "fields"
+
 var keys = &topic{name: "Keys and columns", reading: honoured, writing: honoured}
 
 // Keys and columns.
@@ -50,10 +53,11 @@ var (
 	IgnoreDelete = declare(merging, "ignore-delete", Bool, "false", is(MergeRule|StaysOn),
 		formerly("first-row.ignore-delete", "deduplicate.ignore-delete", "partial-update.ignore-delete"))
 
-	SequenceField = declare(merging, "sequence.field", List, "", is(MergeRule), names(inValue))
+	SequenceField = declare(merging, "sequence.field", List, "", is(MergeRule|NoBlankItems), names(inValue))
 	SequenceOrder = declare(merging, "sequence.field.sort-order", oneOf("ascending descending"), "ascending",
 		is(MergeRule))
-	SequenceGroup    = declare(merging, "fields.<column>.sequence-group", List, "", is(MergeRule), names(inValue))
+	SequenceGroup = declare(merging, "fields.<column>.sequence-group", List, "",
+		is(MergeRule|NoBlankItems|Compact), names(inValue))
 	SnapshotOrdering = declare(merging, "sequence.snapshot-ordering", Bool, "false", is(Immutable|FixedForReads),
 		refusedIn(Writing))
 
@@ -62,7 +66,7 @@ var (
 	PartialUpdateRemovesOnDelete = declare(merging, "partial-update.remove-record-on-delete", Bool, "false",
 		is(Immutable|FixedForReads))
 	PartialUpdateRemovesOnGroup = declare(merging, "partial-update.remove-record-on-sequence-group", List, "",
-		is(Immutable|FixedForReads), names(inValue))
+		is(Immutable|FixedForReads|NoBlankItems|Compact), names(inValue))
 )
 
 var aggregates = &topic{name: "Aggregates", reading: honoured, writing: honoured, flags: MergeRule}
@@ -88,7 +92,7 @@ var buckets = &topic{name: "Buckets", reading: honoured, writing: honoured}
 // Which bucket a row goes to.
 var (
 	Bucket         = declare(buckets, "bucket", integer, "-1", is(FixedForWrites))
-	BucketKey      = declare(buckets, "bucket-key", List, "", is(Immutable|FixedForReads), names(inValue))
+	BucketKey      = declare(buckets, "bucket-key", List, "", is(Immutable|FixedForReads|Compact), names(inValue))
 	BucketFunction = declare(buckets, "bucket-function.type", oneOf("default mod hive"), "default",
 		is(Immutable|FixedForReads))
 

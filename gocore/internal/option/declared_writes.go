@@ -56,7 +56,7 @@ var (
 	RangeBitmapColumns = declare(fileIndexes, "file-index.range-bitmap.columns", List, "", indexedColumns)
 	FileIndexSetting   = declare(fileIndexes, "file-index.<name>.<column>.<name>", Text, "", names(withMapKeys))
 
-	indexedColumns = names(inValue | withMapKeys)
+	indexedColumns = both(is(NoBlankItems), names(inValue|withMapKeys))
 )
 
 var commits = &topic{name: "Commits and manifests", writing: honoured}

@@ -51,6 +51,10 @@ const (
 	SteersReads
 	// TunesReads options change how a read works, and never its rows.
 	TunesReads
+	// NoBlankItems options are lists in which Java takes a blank, even the only one, for a column's name.
+	NoBlankItems
+	// Compact options are lists in which Java takes the blanks beside a comma for part of a name.
+	Compact
 	// Elsewhere options are for a catalog, a store or one engine. A wrong value does not keep Java from using a table.
 	Elsewhere
 )
@@ -93,6 +97,9 @@ func (o *Option) Trim(text string) string {
 
 // CheckValue refuses a value that Java could not read as the option's type.
 func (o *Option) CheckValue(key, text string) error {
+	if o == nil {
+		return nil
+	}
 	value, ok := o.parse(text)
 	if !ok {
 		return wrongValue(key, text, o.wanted)

@@ -9,6 +9,8 @@ var refusedFeatures = &topic{
 
 // A schema is checked against these.
 var (
+	VectorIndexType  = declare(refusedFeatures, "fields.<column>.pk-vector.index.type", Text, "")
+	VectorMetric     = declare(refusedFeatures, "fields.<column>.pk-vector.distance.metric", Text, "inner_product")
 	VideoFrameField  = declare(refusedFeatures, "video-frame-field", List, "", is(Immutable), blobColumns)
 	ChainKeys        = declare(refusedFeatures, "chain-table.chain-partition-keys", List, "")
 	VariantInference = declare(refusedFeatures, "variant.shredding.inferenceMode", oneOf("per-file adaptive"),
@@ -148,8 +150,8 @@ func init() {
 
 	declare(refusedFeatures, "fields.<column>.map.shared-shredding.max-columns", count, "256")
 	known(refusedFeatures, `
-		fields.<column>.map.shared-shredding.column-placement-policy fields.<column>.pk-vector.index.type
-		fields.<column>.pk-vector.distance.metric fields.<column>.<name>.index.options blob-descriptor.* lumina.*`)
+		fields.<column>.map.shared-shredding.column-placement-policy
+		fields.<column>.<name>.index.options blob-descriptor.* lumina.*`)
 }
 
 var columnSettings = &topic{name: "Other settings of a column", why: "Java passes over a default value here too"}

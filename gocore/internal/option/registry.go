@@ -49,6 +49,13 @@ func known(t *topic, keys string) {
 
 func is(flags Flag) detail { return func(o *Option) { o.Flags |= flags } }
 
+func both(a, b detail) detail {
+	return func(o *Option) {
+		a(o)
+		b(o)
+	}
+}
+
 func formerly(keys ...string) detail { return func(o *Option) { o.Aliases = keys } }
 
 const (

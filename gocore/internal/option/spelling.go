@@ -2,6 +2,7 @@ package option
 
 import (
 	"context"
+	"iter"
 	"slices"
 	"strings"
 	"unicode"
@@ -10,9 +11,17 @@ import (
 	"github.com/paimon-go/paimon_go/gocore/internal/spelling"
 )
 
+type checkedKey struct{}
+
+// Checked returns a context in which no key is warned of, for opening something again with the options that it had.
+func Checked(ctx context.Context) context.Context { return context.WithValue(ctx, checkedKey{}, true) }
+
 // WarnOfNearMisses warns of each key that looks like a slip for a known one. It never shows a value.
-func WarnOfNearMisses(ctx context.Context, keys []string) {
-	for _, key := range slices.Compact(slices.Sorted(slices.Values(keys))) {
+func WarnOfNearMisses(ctx context.Context, keys iter.Seq[string]) {
+	if ctx.Value(checkedKey{}) != nil {
+		return
+	}
+	for _, key := range slices.Sorted(keys) {
 		if right := NearMiss(key); right != "" {
 			fault.Warn(ctx, "the option %q is unknown and has no effect; did you mean %s?", key, right)
 		}
@@ -32,8 +41,8 @@ func NearMiss(key string) string {
 		}
 		return TableDefaultPrefix + right
 	}
-	// A family that ends in * takes any key, so one of its keys can still be a slip for another.
-	if o := Find(key); o != nil && !strings.HasSuffix(o.Key, restPlace) {
+	// A family that takes any word is no proof that the word is right.
+	if o := Find(key); o != nil && !strings.HasSuffix(o.Key, restPlace) && !strings.Contains(o.Key, namePlace) {
 		return ""
 	}
 	if prefix, name, ok := CutS3Prefix(key); ok {
