@@ -196,6 +196,8 @@ def test_containers_and_types_that_pyarrow_alone_would_change(paimon_catalog):
         (pa.int32(), {"c": np.array([1, 2], ">i4")}, [1, 2]),
         (pa.int32(), {"c": pd.arrays.SparseArray([0, 2])}, [0, 2]),
         (pa.list_(pa.float32()), {"c": np.ones((2, 1), np.float32)}, [[1], [1]]),
+        (pa.list_(pa.float32()), {"c": [np.array([0.1]), math.nan, np.array([])]}, [[np.float32(0.1)], None, []]),
+        (pa.list_(pa.int64()), {"c": [np.array([2**62 + 1]), np.array([1.0])]}, [[2**62 + 1], [1]]),
         (pa.float64(), {"c": [Decimal("1e-40"), Decimal("1e40"), Decimal("-Inf")]}, [1e-40, 1e40, -math.inf]),
         (pa.map_(pa.string(), pa.string()), {"c": pa.array([[{"value": "v", "key": "k"}]])}, [[("k", "v")]]),
         (pa.date32(), ds.dataset(pa.table({"c": ["2024-03-01"]})), [dt.date(2024, 3, 1)]),

@@ -90,6 +90,10 @@ def to_parts(values: list[Any], kind: pa.DataType) -> list[Part]:
     """
     classes: set[type] = set(map(type, values))
     classes.discard(type(None))
+    if nulls := {cls for cls in classes if not _ancestry(cls).isdisjoint(_NULLS)}:
+        values, classes = [None if type(value) in nulls else value for value in values], classes - nulls
+    if not classes:
+        return _whole(pa.nulls(len(values)))
     # These two mixtures are common, and pyarrow fails on them rather than change a value.
     try:
         if classes == {int, float} and not pa.types.is_decimal(kind):
@@ -99,8 +103,8 @@ def to_parts(values: list[Any], kind: pa.DataType) -> list[Part]:
     except CONVERSION_ERRORS:
         pass
     builders = {cls: _builder_of(cls) for cls in classes}
-    if len(set(builders.values())) <= 1:
-        return next(iter(builders.values()), _nulls)(values, kind)
+    if len(set(builders.values())) == 1:
+        return builders.popitem()[1](values, kind)
     return _sorted_by(lambda value: builders[type(value)], values, lambda builder, some: builder(some, kind))
 
 
@@ -163,10 +167,6 @@ def _refusing(reason: str) -> _Builder:
         raise Unfit(position, values[position], reason)
 
     return refuse
-
-
-def _nulls(values: list[Any], _: pa.DataType) -> list[Part]:
-    return _whole(pa.nulls(len(values)))
 
 
 _booleans, _floats, _dates = _plainly(pa.bool_()), _plainly(pa.float64()), _plainly(pa.date32())
@@ -271,7 +271,10 @@ def _numpy_times(values: list[Any], _: pa.DataType) -> list[Part]:
 
 def _numpy_numbers(values: list[Any], kind: pa.DataType) -> list[Part]:
     """Keep each width, since a float32 stands for other digits than the double that equals it."""
-    return _sorted_by(type, values, lambda _, some: _plainly(None, "no column has such a type")(some, kind))
+    build = _plainly(None, "no column has such a type")
+    if len(set(map(type, values)) - {type(None)}) == 1:
+        return build(values, kind)
+    return _sorted_by(type, values, lambda _, some: build(some, kind))
 
 
 def _arrow_scalars(values: list[Any], kind: pa.DataType) -> list[Part]:
@@ -286,7 +289,6 @@ def _arrow_scalars(values: list[Any], kind: pa.DataType) -> list[Part]:
 
 # The first that fits counts: a bool is an int, a datetime is a date, and numpy's timedelta64 is one of its integers.
 _BUILDERS: list[tuple[tuple[str, ...], _Builder]] = [
-    (_NULLS, _nulls),
     (("builtins.bool", "numpy.bool", "numpy.bool_"), _booleans),
     (("builtins.int",), _integers),
     (("builtins.float",), _floats),

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import bisect
 import itertools
+import math
 from collections.abc import Iterable, Mapping, Sequence, Set
 from typing import Any
 
@@ -132,16 +133,19 @@ def _as_single_floats(array: pa.Array) -> pa.Array:
     return pc.if_else(pc.equal(printed, array), singles.cast(pa.float64()), array)
 
 
-def _absences(values: list[Any], usual: type) -> list[bool]:
+def _absences(values: list[Any]) -> list[bool]:
     """Return which values are null. pandas writes NaN for a list or a dict that is missing."""
+    samples = dict(zip(map(type, values), values, strict=True))
+    # Most classes are never null, and need no closer look.
+    doubtful = {cls for cls, one in samples.items() if issubclass(cls, (float, pa.Scalar)) or _scalars.is_null(one)}
     return [
-        type(value) is not usual and (_scalars.is_null(value) or (isinstance(value, float) and value != value))
+        type(value) in doubtful and (math.isnan(value) if isinstance(value, float) else _scalars.is_null(value))
         for value in values
     ]
 
 
 def _structs(values: list[Any], kind: pa.DataType) -> pa.Array:
-    absent = _absences(values, dict)
+    absent = _absences(values)
     rows = [{} if missing else value for value, missing in zip(values, absent, strict=True)]
     for position, row in enumerate(rows):
         if type(row) is not dict and not isinstance(row, Mapping):
@@ -159,9 +163,12 @@ def _structs(values: list[Any], kind: pa.DataType) -> pa.Array:
 def _lists(values: list[Any], kind: pa.DataType) -> pa.Array:
     """Return arrays, or maps as lists of pairs."""
     is_map = pa.types.is_map(kind)
-    absent = _absences(values, dict if is_map else list)
+    absent = _absences(values)
+    mask = pa.array(absent, pa.bool_())
+    if not is_map and _are_vectors([value for value, missing in zip(values, absent, strict=True) if not missing]):
+        return _vectors(values, absent, kind.value_type, mask)
     lists = [
-        value if type(value) is list else [] if missing else _items(position, value, is_map)
+        value.items() if is_map and type(value) is dict else [] if missing else _items(position, value, is_map)
         for position, (value, missing) in enumerate(zip(values, absent, strict=True))
     ]
     items = list(itertools.chain.from_iterable(lists))
@@ -170,11 +177,32 @@ def _lists(values: list[Any], kind: pa.DataType) -> pa.Array:
         flat = _pairs(items, kind) if is_map else _from_objects(items, kind.value_type)
     except Unfit as unfit:
         raise unfit.at(bisect.bisect_right(offsets, unfit.position) - 1) from None
-    return pa.LargeListArray.from_arrays(offsets, flat, mask=pa.array(absent, pa.bool_()))
+    return pa.LargeListArray.from_arrays(offsets, flat, mask=mask)
+
+
+def _are_vectors(cells: list[Any]) -> bool:
+    """Whether values are all plain numpy arrays of one type of number, as embeddings are."""
+    if not cells or type(cells[0]).__name__ != "ndarray" or len(set(map(type, cells))) > 1:
+        return False
+    dtype = cells[0].dtype
+    is_number = dtype.kind in "biuf" and dtype.isnative and dtype.itemsize <= 8
+    return is_number and all(cell.ndim == 1 and cell.dtype == dtype for cell in cells)
+
+
+def _vectors(values: list[Any], absent: list[bool], element: pa.DataType, mask: pa.Array) -> pa.Array:
+    """Join the arrays whole, which spares an object for each number."""
+    import numpy
+
+    flat = pa.array(numpy.concatenate([value for value, missing in zip(values, absent, strict=True) if not missing]))
+    lengths = (0 if missing else len(value) for value, missing in zip(values, absent, strict=True))
+    flat = _as_single_floats(flat) if pa.types.is_float32(element) else flat
+    return pa.LargeListArray.from_arrays([0, *itertools.accumulate(lengths)], flat, mask=mask)
 
 
 def _items(position: int, value: Any, is_map: bool) -> list[Any]:
-    if type(value) is not dict and isinstance(value, pa.ListScalar):
+    if type(value) is list:
+        return value
+    if isinstance(value, pa.ListScalar):
         return list(value.values)
     if is_map and isinstance(value, Mapping):
         return list(value.items())
@@ -184,10 +212,8 @@ def _items(position: int, value: Any, is_map: bool) -> list[Any]:
 
 
 def _pairs(entries: list[Any], kind: pa.DataType) -> pa.Array:
-    pairs = [
-        entry if type(entry) is tuple and len(entry) == 2 else _pair(position, entry)
-        for position, entry in enumerate(entries)
-    ]
+    are_pairs = set(map(type, entries)) <= {tuple} and set(map(len, entries)) <= {2}
+    pairs = entries if are_pairs else list(itertools.starmap(_pair, enumerate(entries)))
     keys = _from_objects([key for key, _ in pairs], kind.key_type)
     items = _from_objects([item for _, item in pairs], kind.item_type)
     return pa.StructArray.from_arrays([keys, items], ["key", "value"])
