@@ -3,6 +3,7 @@
 import pickle
 from pathlib import Path
 
+import pyarrow as pa
 import pytest
 
 from paimon_go import CommitConflict, InvalidArgument, NotFound
@@ -74,6 +75,25 @@ def test_overwrites_replace_the_table_and_not_each_other(paimon_catalog):
         table.publish([added, emptied])
     assert table.publish([first, second, emptied, added]) == 2
     assert rows(table.scan()) == [(0, "c"), (1, "a"), (2, "a"), (3, "b"), (3, "c")]
+
+
+def test_the_options_of_the_publisher_do_not_widen_an_overwrite(paimon_catalog):
+    table = paimon_catalog.create_table("db.log", PAIRS, partition_keys=["v"])
+    table.append([{"id": 0, "v": v} for v in "ab"])
+    static = table.copy({"dynamic-partition-overwrite": False})
+    static.publish(table.stage([{"id": 1, "v": "a"}], "overwrite"))
+    assert rows(table.scan()) == [(0, "b"), (1, "a")]
+    table.publish(static.stage([{"id": 2, "v": "a"}], "overwrite"))
+    assert rows(table.scan()) == [(2, "a")]
+
+
+def test_a_write_outlives_a_change_of_columns(table):
+    before = table.stage([{"id": 1, "v": "before"}, {"id": 3, "v": "before"}])
+    table.rename_column("v", "w")
+    table.add_column("n", pa.int32())
+    table.upsert([{"id": 1, "w": "rival", "n": 1}])
+    table.publish([before, table.stage([{"id": 2, "w": "after", "n": 2}])])
+    assert rows(table.scan()) == [(1, "before", None), (2, "after", 2), (3, "before", None)]
 
 
 def test_mistakes(table, paimon_catalog):

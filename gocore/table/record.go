@@ -48,7 +48,8 @@ func (t *Table) recordWrite(
 	for _, field := range input.Fields() {
 		attempt.Columns = append(attempt.Columns, field.Name)
 	}
-	if t.activity.Wrote(ctx, attempt, err); err != nil {
+	t.activity.Wrote(ctx, attempt, err)
+	if err != nil {
 		return
 	}
 	t.activity.Committed(ctx, attempt.Operation, result.Result)

@@ -102,7 +102,8 @@ func (s *Scan) skippedFiles(ctx context.Context) (scan.Skipped, error) {
 		// A split does not carry its range's commits. Whatever there is to say about them has been said.
 		quiet, ends := fault.WithWarnings(ctx, func(string) {}), [2]scan.Bound{{Snapshot: &r.Start}, {Snapshot: &r.End}}
 		var err error
-		if whole.pin.Range, err = audit.Resolve(quiet, s.table.store, s.source.Options, ends, string(r.Mode)); err != nil {
+		whole.pin.Range, err = audit.Resolve(quiet, s.table.store, s.source.Options, ends, string(r.Mode))
+		if err != nil {
 			return scan.Skipped{}, err
 		}
 	}

@@ -21,7 +21,7 @@ func (t *Table) Write(ctx context.Context, rows array.RecordReader, request writ
 	return t.WriteFrom(ctx, Origin{}, rows, request)
 }
 
-// WriteScan is Write for all the rows of a scan, of this table or another, made Complete. It checks what WriteFrom does.
+// WriteScan is Write for all the rows of a scan, of any table, made Complete. It checks what WriteFrom does.
 func (t *Table) WriteScan(ctx context.Context, from *Scan, request write.Request) (*write.Result, error) {
 	from = from.Complete()
 	rows, err := from.Records(ctx)

@@ -24,20 +24,21 @@ type replacement struct {
 	isBlind bool
 }
 
-// addReplacement notes what an overwrite names.
-func (w *writer) addReplacement(request Request) (r *replacement, err error) {
+// replacesAll reports whether an overwrite that names no partition replaces all, and not just those that get rows.
+func (w *writer) replacesAll() (bool, error) {
+	options := w.store.Options(w.schema).Reader()
+	all := len(w.schema.PartitionKeys) == 0 || !option.DynamicOverwrite.Get(options)
+	return all, options.Err()
+}
+
+// addReplacement notes what an overwrite names. all is as from replacesAll.
+func (w *writer) addReplacement(request Request, all bool) (r *replacement, err error) {
 	r = &replacement{
-		scope:  commit.Scope{Partitions: map[binaryrow.Row][]types.Value{}},
+		scope:  commit.Scope{Partitions: map[binaryrow.Row][]types.Value{}, All: all},
 		fields: w.schema.PartitionFields(), isBlind: request.ReadAt == nil,
 	}
 	r.chars = charKeysAmong(w.schema, r.fields)
-	if request.Replace == nil {
-		options := w.store.Options(w.schema).Reader()
-		r.scope.All = len(r.fields) == 0 || !option.DynamicOverwrite.Get(options)
-		if err := options.Err(); err != nil {
-			return nil, err
-		}
-	} else {
+	if request.Replace != nil {
 		r.scope.Where, err = predicate.Bind(request.Replace, r.fields)
 		if err != nil {
 			return nil, fault.InvalidArgument.Errorf(

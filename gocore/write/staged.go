@@ -21,8 +21,10 @@ type Staged struct {
 	root, branch string
 	schemaID     int64
 	// base was the latest snapshot when staging ended, so only a later one can have committed the write.
-	base             int64
-	request          Request
+	base    int64
+	request Request
+	// replacesAll was settled by the options of whoever staged an overwrite. The publisher's may differ.
+	replacesAll      bool
 	files, changelog []manifest.Entry
 	// indexFiles are the hash indexes by which the rows were routed, and newKeys what the rows add to them.
 	indexFiles []manifest.IndexEntry
@@ -69,7 +71,7 @@ func Stage(
 	}
 	s := &Staged{
 		id: fmt.Sprintf("%016x", rand.Uint64()), root: store.Root, branch: store.Branch, schemaID: w.schema.ID,
-		request: request,
+		request: request, replacesAll: w.replaced != nil && w.replaced.scope.All,
 	}
 	if latest != nil {
 		s.base = latest.ID

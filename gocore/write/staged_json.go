@@ -18,6 +18,7 @@ type stagedJSON struct {
 	SchemaID, Base               int64
 	Request                      Request
 	ReadAt                       *int64
+	ReplacesAll                  bool
 	Files, Changelog, IndexFiles []byte
 	NewKeys                      []bucketKeys
 }
@@ -33,7 +34,7 @@ func (s *Staged) MarshalJSON() ([]byte, error) {
 	}
 	return json.Marshal(stagedJSON{
 		Version: stagedVersion, ID: s.id, Root: s.root, Branch: s.branch, SchemaID: s.schemaID, Base: s.base,
-		Request: s.request, ReadAt: s.request.ReadAt,
+		Request: s.request, ReadAt: s.request.ReadAt, ReplacesAll: s.replacesAll,
 		Files: files, Changelog: changelog, IndexFiles: indexFiles, NewKeys: s.newKeys,
 	})
 }
@@ -61,7 +62,7 @@ func (s *Staged) UnmarshalJSON(data []byte) error {
 	j.Request.ReadAt = j.ReadAt
 	*s = Staged{
 		id: j.ID, root: j.Root, branch: j.Branch, schemaID: j.SchemaID, base: j.Base, request: j.Request,
-		files: files, changelog: changelog, indexFiles: indexFiles, newKeys: j.NewKeys,
+		files: files, changelog: changelog, indexFiles: indexFiles, newKeys: j.NewKeys, replacesAll: j.ReplacesAll,
 	}
 	return nil
 }

@@ -102,7 +102,7 @@ func (w *writer) combine(ctx context.Context, writes []*Staged) (_ []commit.Requ
 // last to first, so w.replacements are those that follow it.
 func (w *writer) addScope(s *Staged) (replaced *replacement, err error) {
 	if s.request.Operation == Overwrite {
-		replaced, err = w.addReplacement(s.request)
+		replaced, err = w.addReplacement(s.request, s.replacesAll)
 		if err != nil {
 			return nil, err
 		}

@@ -144,7 +144,11 @@ func newWriter(store *meta.Store, schema *spec.Schema, request Request) (w *writ
 		return nil, err
 	}
 	if request.Operation == Overwrite {
-		w.replaced, err = w.addReplacement(request)
+		all, err := w.replacesAll()
+		if err != nil {
+			return nil, err
+		}
+		w.replaced, err = w.addReplacement(request, all)
 		if err != nil {
 			return nil, err
 		}

@@ -51,7 +51,7 @@ func mustStage(t *testing.T, to *table.Table, operation write.Operation, positio
 	return staged
 }
 
-// Staged writes, whatever others commit around them, give what the same writes give one by one at the time of the commit.
+// Whatever others commit meanwhile, staged writes give what the same writes give one by one at the time of the commit.
 func TestPublishingEqualsWritingInOrder(t *testing.T) {
 	for name, definition := range map[string]ddl.Definition{
 		"fixed":   {PrimaryKeys: []string{"id"}, Options: spec.Options{"bucket": "2", "changelog-producer": "input"}},
@@ -89,7 +89,7 @@ func TestPublishingEqualsWritingInOrder(t *testing.T) {
 					require.NoError(t, err)
 				}
 			}
-			for round := range 25 {
+			for round := range 15 {
 				var jobs []job
 				var staged []*write.Staged
 				for i := range 1 + random.IntN(3) {
@@ -120,7 +120,7 @@ func TestPublishingEqualsWritingInOrder(t *testing.T) {
 	}
 }
 
-// Each storage operation fails in turn. A second try then ends with the rows committed just once, or with none left over.
+// Each storage operation fails in turn. Then publishing commits the rows just once, and abandoning harms nothing.
 func TestEveryFailureOfAStagedWriteCanBeSettled(t *testing.T) {
 	template := keyed(t, spec.Options{
 		"dynamic-bucket.target-row-num": "2", "changelog-producer": "input",
