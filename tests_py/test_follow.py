@@ -158,6 +158,8 @@ def test_an_expired_place_is_never_a_silent_gap(table):
 def test_a_rollback_is_noticed(table):
     following = table.follow("c", start=2)
     next(following)
+    # As Java rolls back: the hint first.
+    (Path(table.location) / "snapshot" / "LATEST").write_text("2")
     (Path(table.location) / "snapshot" / "snapshot-3").unlink()
     with pytest.raises(paimon_go.NotFound, match="rolled back"):
         drain(table, start=3)

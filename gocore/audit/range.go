@@ -149,7 +149,11 @@ func chooseMode(ctx context.Context, options spec.Options, between [2]scan.Bound
 
 func listHistory(ctx context.Context, store *meta.Store, withChangelogs bool) (h *history, err error) {
 	h = &history{store: store}
-	if h.snapshots, err = store.IDs(ctx, meta.Snapshots); err != nil {
+	h.snapshots, err = store.IDs(ctx, meta.Snapshots)
+	if err != nil {
+		return nil, err
+	}
+	if err := store.CheckNewestToRead(ctx, slices.Max(append([]int64{0}, h.snapshots...))); err != nil {
 		return nil, err
 	}
 	if withChangelogs && len(h.snapshots) > 0 && h.snapshots[0] > 1 {

@@ -10,7 +10,6 @@ import (
 	"github.com/paimon-go/paimon_go/gocore/internal/versions"
 	"github.com/paimon-go/paimon_go/gocore/parallel"
 	"github.com/paimon-go/paimon_go/gocore/spec"
-	"github.com/paimon-go/paimon_go/gocore/storage"
 )
 
 // fileVersions is the history that a table's own files tell: the newest of them is the latest, whatever the hints say.
@@ -55,15 +54,22 @@ func (v fileVersions) LatestSnapshot(ctx context.Context, branch string) (*spec.
 }
 
 func (v fileVersions) Publish(ctx context.Context, branch string, proposal *versions.Proposal) (bool, error) {
-	return filePublisher{Proposal: proposal, store: v.table.OnBranch(branch)}.publish(ctx)
+	s := v.table.OnBranch(branch)
+	if err := s.checkBuildsOn(ctx, proposal.Parent, proposal.Snapshot.SchemaID); err != nil {
+		return false, err
+	}
+	return filePublisher{Proposal: proposal, store: s}.publish(ctx)
 }
 
 func (v fileVersions) Branches(ctx context.Context) ([]string, error) {
-	return v.table.namesIn(ctx, storage.Join(v.table.Root, "branch"), "branch-")
+	return v.table.branchDirs(ctx)
 }
 
 func (v fileVersions) Alter(ctx context.Context, branch string, alteration versions.Alteration) error {
 	s := v.table.OnBranch(branch)
+	if err := s.checkAlterable(ctx); err != nil {
+		return err
+	}
 	taken := int64(-1)
 	for {
 		latest, err := s.LatestSchema(ctx)
@@ -84,9 +90,14 @@ func (v fileVersions) Alter(ctx context.Context, branch string, alteration versi
 	}
 }
 
-// CreateSchema stamps a schema with the time and creates its file, or fails with fault.AlreadyExists. It checks
-// nothing, and asks no catalog: package ddl does both.
+// CreateSchema stamps a schema with the time and creates its file, or fails with fault.AlreadyExists. It does not
+// validate the schema, and asks no catalog: package ddl does both. It refuses to start a table over the rest of one.
 func (s *Store) CreateSchema(ctx context.Context, schema *spec.Schema) error {
+	if schema.ID == 0 && s.Branch == MainBranch {
+		if err := s.CheckVacant(ctx); err != nil {
+			return err
+		}
+	}
 	schema.TimeMillis = time.Now().UnixMilli()
 	data, err := schema.Marshal()
 	if err != nil {

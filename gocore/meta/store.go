@@ -78,7 +78,7 @@ const (
 	Consumers  Family = "consumer"
 )
 
-// The hint files that lie among snapshots and changelogs. Nothing here trusts them.
+// The hint files that lie among snapshots and changelogs. They never say which is the latest: see loss.go.
 const (
 	EarliestHint = "EARLIEST"
 	LatestHint   = "LATEST"
@@ -107,19 +107,12 @@ func CheckName(what, name string) error {
 
 // Names lists the tags or consumers, sorted.
 func (s *Store) Names(ctx context.Context, family Family) ([]string, error) {
-	names, err := s.namesIn(ctx, s.Dir(family), string(family)+"-")
+	if family != Tags && family != Consumers {
+		return s.namesIn(ctx, s.Dir(family), string(family)+"-")
+	}
+	names, err := s.namedFiles(ctx, family)
 	if err != nil {
 		return nil, err
-	}
-	// tag.create-success-file makes a directory that is named like a tag.
-	if i := slices.Index(names, "success-file"); i >= 0 && family == Tags {
-		entry, err := s.FS.Stat(ctx, s.NamedPath(Tags, names[i]))
-		if err != nil && !errors.Is(err, fault.NotFound) {
-			return nil, err
-		}
-		if err != nil || entry.IsDir {
-			names = slices.Delete(names, i, i+1)
-		}
 	}
 	return s.withServerNames(ctx, family, names)
 }

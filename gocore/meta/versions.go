@@ -2,9 +2,11 @@ package meta
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"slices"
 
+	"github.com/paimon-go/paimon_go/gocore/fault"
 	"github.com/paimon-go/paimon_go/gocore/internal/versions"
 	"github.com/paimon-go/paimon_go/gocore/spec"
 )
@@ -32,7 +34,13 @@ func (s *Store) Files() *Store {
 
 // LatestSchema reads the newest schema. A table or branch without one does not exist.
 func (s *Store) LatestSchema(ctx context.Context) (*spec.Schema, error) {
-	return s.Versions().LatestSchema(ctx, s.Branch)
+	schema, err := s.Versions().LatestSchema(ctx, s.Branch)
+	if errors.Is(err, fault.NotFound) && s.Branch == MainBranch && s.Catalog == nil {
+		if lost := s.CheckVacant(ctx); errors.Is(lost, fault.Corrupt) {
+			return nil, fault.Missing(fault.Table, s.Root, "%v", lost)
+		}
+	}
+	return schema, err
 }
 
 // LatestSnapshot reads the newest snapshot, or returns nil if there is none.

@@ -18,7 +18,7 @@ import (
 func Travel(ctx context.Context, store *meta.Store, at Bound) (*spec.Snapshot, error) {
 	switch {
 	case at.IsOpen():
-		return store.LatestSnapshot(ctx)
+		return store.LatestToRead(ctx)
 	case at.Tag != nil:
 		tag, err := store.Tag(ctx, *at.Tag)
 		if err != nil {

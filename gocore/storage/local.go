@@ -1,6 +1,7 @@
 package storage
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -49,6 +50,9 @@ func (Local) Concurrency() int { return parallel.CPUs() }
 func (Local) ReadFile(ctx context.Context, path string) ([]byte, error) {
 	// Metadata files are small and many, and an os.File costs more to set up than one of them to read.
 	fd, err := openDescriptor(ctx, unix.AT_FDCWD, path, readFlags)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, cmp.Or(danglingLink(path), localError("read", path, err))
+	}
 	if err != nil {
 		return nil, localError("read", path, err)
 	}
@@ -139,7 +143,7 @@ func (Local) ListNames(ctx context.Context, dir string) ([]string, error) {
 	case err == nil, fault.KindOf(err) == fault.Cancelled:
 		return names, err
 	case errors.Is(err, fs.ErrNotExist):
-		return nil, nil
+		return nil, danglingLink(dir)
 	default:
 		return nil, fault.Storage.Errorf("cannot list %s: %w", dir, withoutPath(err))
 	}

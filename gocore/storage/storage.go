@@ -21,7 +21,7 @@ type FS interface {
 	// Stat describes a file.
 	Stat(ctx context.Context, path string) (Entry, error)
 	// List returns a directory's entries, in no set order. One that does not exist has none; a listing
-	// that fails is an error, never an empty result.
+	// that fails is an error, never an empty result. Here and in ReadFile, a link that leads nowhere is fault.Corrupt.
 	List(ctx context.Context, dir string) ([]Entry, error)
 	// ListNames is List for callers that need no more than names, which is much quicker on a disk.
 	ListNames(ctx context.Context, dir string) ([]string, error)

@@ -1,0 +1,126 @@
+package catalog
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/paimon-go/paimon_go/gocore/fault"
+	"github.com/paimon-go/paimon_go/gocore/meta"
+	"github.com/paimon-go/paimon_go/gocore/parallel"
+	"github.com/paimon-go/paimon_go/gocore/storage"
+)
+
+// Found is the directory of a table or, with an error, a directory whose tables could not be listed.
+type Found struct {
+	Location string
+	Err      error
+}
+
+// FindTables returns the tables at a location, which is that of a table, a database or a warehouse. It includes those
+// that are too damaged to open, so that no check of a warehouse passes over one in silence.
+func FindTables(ctx context.Context, location string, options map[string]string) ([]Found, error) {
+	root, err := storage.Normalize(location)
+	if err != nil {
+		return nil, err
+	}
+	fs, err := storage.For(ctx, root, options)
+	if err != nil {
+		return nil, err
+	}
+	isTable, err := holdsTable(ctx, fs, root)
+	if err != nil {
+		return nil, err
+	}
+	if isTable {
+		return []Found{{Location: root}}, nil
+	}
+	folders, err := foldersIn(ctx, fs, root)
+	if err != nil {
+		return nil, err
+	}
+	databases := slices.DeleteFunc(folders, func(dir string) bool { return !isDatabaseDir(dir) })
+	if len(databases) == 0 {
+		return tablesOfDatabase(ctx, fs, root)
+	}
+	var found []Found
+	for _, database := range databases {
+		tables, err := tablesIn(ctx, fs, database)
+		if err != nil {
+			tables = []Found{{database, err}}
+		}
+		found = append(found, tables...)
+	}
+	return found, ctx.Err()
+}
+
+func isDatabaseDir(dir string) bool {
+	_, name := storage.Split(dir)
+	return name != meta.DatabaseSuffix && strings.HasSuffix(name, meta.DatabaseSuffix)
+}
+
+// tablesOfDatabase is tablesIn for a directory that must be a database. Only the name says so: the folders of any
+// other directory may be tables that the caller did not mean.
+func tablesOfDatabase(ctx context.Context, fs storage.FS, dir string) ([]Found, error) {
+	if isDatabaseDir(dir) {
+		parent, _ := storage.Split(dir)
+		tables, err := tablesIn(ctx, fs, dir)
+		if len(tables) > 0 || err != nil {
+			return tables, err
+		}
+		siblings, err := foldersIn(ctx, fs, parent)
+		if slices.Contains(siblings, dir) || err != nil {
+			return nil, err
+		}
+	}
+	return nil, fault.Missing(fault.Table, dir, "there is neither a table, a database nor a warehouse here; "+
+		"check the location")
+}
+
+func tablesIn(ctx context.Context, fs storage.FS, database string) ([]Found, error) {
+	folders, err := foldersIn(ctx, fs, database)
+	if err != nil {
+		return nil, err
+	}
+	found, err := parallel.Map(ctx, folders, fs.Concurrency(), func(ctx context.Context, dir string) (Found, error) {
+		isTable, err := holdsTable(ctx, fs, dir)
+		if !isTable && err == nil {
+			return Found{}, nil
+		}
+		return Found{dir, err}, nil
+	})
+	return slices.DeleteFunc(found, func(f Found) bool { return f.Location == "" }), err
+}
+
+// foldersIn returns the directories in a directory, and the links that lead nowhere, sorted.
+func foldersIn(ctx context.Context, fs storage.FS, dir string) ([]string, error) {
+	entries, err := fs.List(ctx, dir)
+	var folders []string
+	for _, entry := range entries {
+		path := storage.Join(dir, entry.Name)
+		if entry.IsDir || entry.IsLink && leadsNowhere(ctx, fs, path) {
+			folders = append(folders, path)
+		}
+	}
+	slices.Sort(folders)
+	return folders, err
+}
+
+func leadsNowhere(ctx context.Context, fs storage.FS, link string) bool {
+	_, err := fs.ListNames(ctx, link)
+	return errors.Is(err, fault.Corrupt)
+}
+
+// holdsTable reports whether a directory holds a table, or what is left of one.
+func holdsTable(ctx context.Context, fs storage.FS, dir string) (bool, error) {
+	store := &meta.Store{FS: fs, Root: dir, Branch: meta.MainBranch}
+	schemas, err := store.IDs(ctx, meta.Schemas)
+	if err == nil && len(schemas) == 0 {
+		err = store.CheckVacant(ctx)
+	}
+	if errors.Is(err, fault.Corrupt) {
+		return true, nil
+	}
+	return len(schemas) > 0, err
+}

@@ -1,0 +1,264 @@
+package meta
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/paimon-go/paimon_go/gocore/fault"
+	"github.com/paimon-go/paimon_go/gocore/spec"
+	"github.com/paimon-go/paimon_go/gocore/storage"
+)
+
+// A table that has lost its newest snapshots, or its schemas, looks like a younger table or like none. A commit would
+// then reuse an id, and orphan removal would take the files of what was lost. So whatever shows that there once was
+// more is believed: the hints never say which snapshot is the latest, but they may say that it is missing.
+
+// Hint returns the id in a family's EARLIEST or LATEST, or 0 if the file is absent or holds no id.
+func (s *Store) Hint(ctx context.Context, family Family, hint string) (int64, error) {
+	data, err := s.FS.ReadFile(ctx, storage.Join(s.Dir(family), hint))
+	if errors.Is(err, fault.NotFound) {
+		return 0, nil
+	}
+	if err != nil {
+		return 0, err
+	}
+	id, err := strconv.ParseInt(strings.TrimSpace(string(data)), 10, 64)
+	if err != nil || id < 0 {
+		return 0, nil
+	}
+	return id, nil
+}
+
+// CheckNewest fails with fault.Corrupt if the branch has lost the snapshots after newest, which is the highest id
+// that the caller found, or 0 if it found none.
+//
+// Every writer creates a snapshot before it names it in LATEST, and a rollback lowers LATEST before it removes any.
+// So a sign of a later snapshot is innocent only if the table moved while we looked, and looking again shows that.
+//
+// Under a catalog's server nothing is checked: the server says which snapshot is the latest, whatever the files say.
+func (s *Store) CheckNewest(ctx context.Context, newest int64) error {
+	if s.Server() != nil {
+		return nil
+	}
+	sign, err := s.signOfSnapshotAfter(ctx, newest)
+	if sign == "" || err != nil {
+		return err
+	}
+	for range 2 {
+		ids, err := s.IDs(ctx, Snapshots)
+		if err != nil || slices.Max(append(ids, 0)) != newest {
+			return err
+		}
+		again, err := s.signOfSnapshotAfter(ctx, newest)
+		if err != nil || again != sign {
+			return err
+		}
+	}
+	if newest > 0 {
+		return fault.Corrupt.Errorf("%s has lost snapshots: its newest is %d, but %s; finish the copy or restore them, "+
+			"or remove that file to give up the later commits", s, newest, sign)
+	}
+	return fault.Corrupt.Errorf("%s has lost its snapshots: it has none, but %s; finish the copy or restore %s, or %s",
+		s, sign, s.Dir(Snapshots), s.lastResort())
+}
+
+// CheckNewestToRead is CheckNewest for a reader. The newest snapshot that is left is still a true state of the table,
+// and the way to save its rows, so that is only warned of. An empty table in the place of a full one is refused.
+func (s *Store) CheckNewestToRead(ctx context.Context, newest int64) error {
+	err := s.CheckNewest(ctx, newest)
+	if newest == 0 || err == nil || ctx.Err() != nil {
+		return err
+	}
+	if errors.Is(err, fault.Corrupt) {
+		fault.Warn(ctx, "these rows may be out of date: %v", err)
+	}
+	return nil
+}
+
+// LatestToRead is LatestSnapshot, and then CheckNewestToRead.
+func (s *Store) LatestToRead(ctx context.Context) (*spec.Snapshot, error) {
+	latest, err := s.LatestSnapshot(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if err := s.CheckNewestToRead(ctx, idOf(latest)); err != nil {
+		return nil, err
+	}
+	return latest, nil
+}
+
+func idOf(snapshot *spec.Snapshot) int64 {
+	if snapshot == nil {
+		return 0
+	}
+	return snapshot.ID
+}
+
+// checkBuildsOn refuses to build on a parent, which may be nil, under a schema, if the branch has lost later ones of
+// either. The new file would take the id of a lost one.
+func (s *Store) checkBuildsOn(ctx context.Context, parent *spec.Snapshot, schemaID int64) error {
+	if err := s.checkHasSchemaOf(parent, schemaID); err != nil {
+		return err
+	}
+	return s.CheckNewest(ctx, idOf(parent))
+}
+
+// checkAlterable is checkBuildsOn for a new schema, which depends only on whether there are snapshots, and on which
+// schema the newest has. One that cannot be read is no obstacle: an option may need changing to get past it.
+func (s *Store) checkAlterable(ctx context.Context) error {
+	latest, err := s.LatestSnapshot(ctx)
+	switch {
+	case errors.Is(err, fault.Corrupt):
+		return nil
+	case err != nil:
+		return err
+	case latest == nil:
+		return s.CheckNewest(ctx, 0)
+	}
+	schema, err := s.LatestSchema(ctx)
+	if err != nil {
+		return err
+	}
+	return s.checkHasSchemaOf(latest, schema.ID)
+}
+
+func (s *Store) checkHasSchemaOf(snapshot *spec.Snapshot, newestSchema int64) error {
+	if snapshot == nil || snapshot.SchemaID <= newestSchema {
+		return nil
+	}
+	return fault.Corrupt.Errorf("%s has lost schemas: its newest is %d, but snapshot %d has the schema %d; "+
+		"finish the copy or restore %s", s, newestSchema, snapshot.ID, snapshot.SchemaID, s.Path(Schemas, snapshot.SchemaID))
+}
+
+func (s *Store) lastResort() string {
+	if s.Branch == MainBranch {
+		return "drop the table to give up its rows"
+	}
+	return "delete the branch to give up its rows"
+}
+
+// signOfSnapshotAfter says what shows that the branch once had a snapshot after newest, or returns "".
+func (s *Store) signOfSnapshotAfter(ctx context.Context, newest int64) (string, error) {
+	hints := []string{LatestHint}
+	if newest == 0 {
+		hints = append(hints, EarliestHint)
+	}
+	for _, hint := range hints {
+		id, err := s.Hint(ctx, Snapshots, hint)
+		if err != nil {
+			return "", err
+		}
+		if id > newest {
+			return fmt.Sprintf("%s says %d", storage.Join(s.Dir(Snapshots), hint), id), nil
+		}
+	}
+	if newest > 0 {
+		return "", nil
+	}
+	return s.signOutsideSnapshotDir(ctx)
+}
+
+// signOutsideSnapshotDir is signOfSnapshotAfter for a branch that has lost even its hints.
+func (s *Store) signOutsideSnapshotDir(ctx context.Context) (string, error) {
+	present, err := s.FS.ListNames(ctx, s.BranchDir())
+	if err != nil {
+		return "", err
+	}
+	// Java writes a new branch's tag first, and its schemas last.
+	if s.Branch != MainBranch && !slices.Contains(present, string(Schemas)) {
+		return "", nil
+	}
+	for _, family := range []Family{Tags, Changelogs} {
+		if !slices.Contains(present, string(family)) {
+			continue
+		}
+		names, err := s.Names(ctx, family)
+		if err != nil {
+			return "", err
+		}
+		if len(names) > 0 {
+			return fmt.Sprintf("it has the %s %s", family, names[0]), nil
+		}
+	}
+	// All branches share manifest/, so it speaks for main only if there has never been another.
+	if s.Branch != MainBranch || !slices.Contains(present, "manifest") || slices.Contains(present, "branch") {
+		return "", nil
+	}
+	return s.signAmongManifests(ctx)
+}
+
+// signAmongManifests looks for what no failed first commit can leave: a manifest that one list inherited from
+// another, or that deletes files.
+func (s *Store) signAmongManifests(ctx context.Context) (string, error) {
+	const mostLists = 200
+	names, err := s.FS.ListNames(ctx, storage.Join(s.Root, "manifest"))
+	if err != nil {
+		return "", err
+	}
+	names = slices.DeleteFunc(names, func(name string) bool {
+		return !strings.HasPrefix(name, "manifest-list-") || strings.Contains(name, ".")
+	})
+	slices.Sort(names)
+	listed := map[string]bool{}
+	for _, name := range names[:min(len(names), mostLists)] {
+		metas, err := s.checkedList(ctx, name, 0, false)
+		if err != nil && !errors.Is(err, fault.NotFound) && !errors.Is(err, fault.Corrupt) {
+			return "", err
+		}
+		for _, m := range metas {
+			if listed[m.Name] || m.Deleted > 0 {
+				return "its manifests show that it had several commits", nil
+			}
+			listed[m.Name] = true
+		}
+	}
+	return "", nil
+}
+
+// CheckVacant fails with fault.Corrupt if a table's directory, in which the caller found no schema, holds the rest
+// of a table.
+func (s *Store) CheckVacant(ctx context.Context) error {
+	present, err := s.FS.ListNames(ctx, s.Root)
+	if err != nil {
+		return err
+	}
+	isOurs := func(name string) bool {
+		return slices.Contains([]string{string(Snapshots), string(Tags), "branch", "manifest"}, name)
+	}
+	if !slices.ContainsFunc(present, isOurs) {
+		return nil
+	}
+	sign, err := s.signOfTable(ctx)
+	if sign == "" || err != nil {
+		return err
+	}
+	// Another client may have made the table since the caller looked.
+	schemas, err := s.IDs(ctx, Schemas)
+	if len(schemas) > 0 || err != nil {
+		return err
+	}
+	return fault.Corrupt.Errorf("%s has lost its schemas: it has none, but %s; finish the copy or restore %s, or %s",
+		s, sign, s.Dir(Schemas), s.lastResort())
+}
+
+func (s *Store) signOfTable(ctx context.Context) (string, error) {
+	ids, err := s.IDs(ctx, Snapshots)
+	if err != nil {
+		return "", err
+	}
+	if len(ids) > 0 {
+		return fmt.Sprintf("it has the snapshot %d", ids[len(ids)-1]), nil
+	}
+	branches, err := s.Branches(ctx)
+	if err != nil {
+		return "", err
+	}
+	if len(branches) > 0 {
+		return "it has the branch " + branches[0], nil
+	}
+	return s.signOfSnapshotAfter(ctx, 0)
+}
