@@ -1,17 +1,55 @@
 package main
 
 import (
+	"context"
+
+	"github.com/paimon-go/paimon_go/gocore/catalog"
+	"github.com/paimon-go/paimon_go/gocore/fault"
 	"github.com/paimon-go/paimon_go/gocore/maintain"
 	"github.com/paimon-go/paimon_go/gocore/table"
 )
 
+// freeing is the arguments of every operation that frees what a tag or branch held.
+type freeing struct {
+	DryRun        bool `json:"dry_run"`
+	ExternalPaths bool `json:"external_paths"`
+}
+
+func (f freeing) context(c *call) context.Context {
+	if f.ExternalPaths {
+		return maintain.WithExternalPaths(c.ctx)
+	}
+	return c.ctx
+}
+
 // deletion names a tag, branch or consumer to delete.
 type deletion struct {
-	Name   string `json:"name"`
-	DryRun bool   `json:"dry_run"`
+	Name string `json:"name"`
+	freeing
+}
+
+// foundTable is a catalog.Found as a result.
+type foundTable struct {
+	Location string      `json:"location"`
+	Error    *errorReply `json:"error"`
 }
 
 func init() {
+	reads("catalog.find_tables", func(c *call, _ none, where struct {
+		Location string            `json:"location"`
+		Options  map[string]string `json:"options"`
+	}) (any, error) {
+		found, err := catalog.FindTables(c.ctx, where.Location, where.Options)
+		tables := make([]foundTable, len(found))
+		for i, one := range found {
+			tables[i].Location = one.Location
+			if one.Err != nil {
+				tables[i].Error = &errorReply{Kind: fault.KindOf(one.Err), Message: one.Err.Error()}
+			}
+		}
+		return tables, err
+	})
+
 	changes("table.expire_snapshots", func(c *call, t *table.Table, retention maintain.Retention) (any, error) {
 		return t.ExpireSnapshots(c.ctx, retention)
 	})
@@ -32,13 +70,13 @@ func init() {
 		return t.CreateTag(c.ctx, arguments.Name, arguments.TagOptions)
 	})
 	changes("table.delete_tag", func(c *call, t *table.Table, d deletion) (any, error) {
-		return t.DeleteTag(c.ctx, d.Name, d.DryRun)
+		return t.DeleteTag(d.context(c), d.Name, d.DryRun)
 	})
 	changes("table.expire_tags", func(c *call, t *table.Table, arguments struct {
 		OlderThan *string `json:"older_than"`
-		DryRun    bool    `json:"dry_run"`
+		freeing
 	}) (any, error) {
-		return t.ExpireTags(c.ctx, arguments.OlderThan, arguments.DryRun)
+		return t.ExpireTags(arguments.context(c), arguments.OlderThan, arguments.DryRun)
 	})
 
 	changes("table.create_branch", func(c *call, t *table.Table, arguments struct {
@@ -48,7 +86,7 @@ func init() {
 		return nil, t.CreateBranch(c.ctx, arguments.Name, arguments.Tag)
 	})
 	changes("table.delete_branch", func(c *call, t *table.Table, d deletion) (any, error) {
-		return t.DeleteBranch(c.ctx, d.Name, d.DryRun)
+		return t.DeleteBranch(d.context(c), d.Name, d.DryRun)
 	})
 
 	changes("table.reset_consumer", func(c *call, t *table.Table, consumer maintain.Consumer) (any, error) {

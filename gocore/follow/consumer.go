@@ -26,22 +26,26 @@ func (c *consumer) load(ctx context.Context) (*spec.Consumer, error) {
 	if c == nil {
 		return nil, nil
 	}
-	var err error
-	if c.saved, err = c.store.Consumer(ctx, c.name); errors.Is(err, fault.NotFound) {
+	saved, err := c.store.Consumer(ctx, c.name)
+	if errors.Is(err, fault.NotFound) {
 		return nil, nil
 	}
-	return c.saved, err
+	c.saved = saved
+	return saved, err
 }
 
 func (c *consumer) exists() bool { return c != nil && c.saved != nil }
 
 func (c *consumer) save(ctx context.Context, place spec.Consumer) error {
-	if c == nil || (c.exists() && *c.saved == place && time.Since(c.savedAt) < refreshInterval) {
+	if c == nil {
 		return nil
 	}
-	err := c.store.SaveConsumer(ctx, c.name, place)
-	if err == nil {
-		c.saved, c.savedAt = &place, time.Now()
+	if c.exists() && *c.saved == place && time.Since(c.savedAt) < refreshInterval {
+		return nil
 	}
-	return err
+	if err := c.store.MoveConsumer(ctx, c.name, place); err != nil {
+		return err
+	}
+	c.saved, c.savedAt = &place, time.Now()
+	return nil
 }

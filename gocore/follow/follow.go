@@ -1,7 +1,3 @@
-// Package follow walks through a table's commits in order, and keeps a consumer's place among them.
-//
-// A follower either hands over a commit's changes or fails: only a commit without changes, or an overwrite
-// that it was told to skip, is passed over.
 package follow
 
 import (
@@ -11,6 +7,7 @@ import (
 
 	"github.com/paimon-go/paimon_go/gocore/audit"
 	"github.com/paimon-go/paimon_go/gocore/fault"
+	"github.com/paimon-go/paimon_go/gocore/internal/option"
 	"github.com/paimon-go/paimon_go/gocore/meta"
 	"github.com/paimon-go/paimon_go/gocore/scan"
 	"github.com/paimon-go/paimon_go/gocore/spec"
@@ -56,15 +53,15 @@ type Follower struct {
 	done int64
 	// loading says that the whole table, as of snapshot done+1, is still to be handed over.
 	loading bool
-	// handed is the step that the caller is working on.
-	handed *audit.Range
+	// current is the step that the caller is working on.
+	current *audit.Range
 	// last is the newest snapshot that was seen, to notice a rollback that reuses its id.
 	last *spec.Snapshot
 }
 
 // New checks a request. It changes nothing, and leaves finding the place to the first Next.
 func New(ctx context.Context, store *meta.Store, request Request) (*Follower, error) {
-	request.Consumer = cmp.Or(request.Consumer, store.Dynamic["consumer-id"])
+	request.Consumer = cmp.Or(request.Consumer, option.ConsumerID.In(store.Dynamic))
 	request.OnOverwrite = cmp.Or(request.OnOverwrite, DiffOverwrites)
 	request.MaxCommits = cmp.Or(request.MaxCommits, 1)
 	switch {
@@ -96,7 +93,8 @@ func (f *Follower) chooseMode(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if f.mode, err = audit.AskedMode(f.store.Options(schema), f.request.Mode); err != nil {
+	f.mode, err = audit.AskedMode(f.store.Options(schema), f.request.Mode)
+	if err != nil {
 		return err
 	}
 	if f.mode == audit.Diff && f.request.CommitInfo {
@@ -121,47 +119,57 @@ func (f *Follower) Next(ctx context.Context) (*audit.Range, error) {
 		}
 		f.started = true
 	}
-	if f.handed != nil {
-		f.done, f.loading, f.handed = f.handed.End, false, nil
+	if f.current != nil {
+		f.done = f.current.End
+		f.loading = false
+		f.current = nil
 	}
 	// The place moves only after planning, so that it never lets go of the snapshot that a diff starts from.
-	step, diffing, err := f.plan(ctx)
-	if err != nil && !f.consumer.exists() {
-		return nil, err
+	step, diffing, planErr := f.plan(ctx)
+	if planErr != nil && !f.consumer.exists() {
+		return nil, planErr
 	}
-	if err := cmp.Or(err, f.consumer.save(ctx, f.place(diffing))); err != nil {
-		return nil, err
+	// The step before is finished even if the next cannot be planned.
+	saveErr := f.consumer.save(ctx, f.place(diffing))
+	if planErr != nil || saveErr != nil {
+		return nil, cmp.Or(planErr, saveErr)
 	}
-	f.handed = step
+	f.current = step
 	return step, nil
 }
 
 // Retry makes the next call of Next give the last step again, for a caller that could not use it.
-func (f *Follower) Retry() { f.handed = nil }
+func (f *Follower) Retry() { f.current = nil }
 
+// begin finds the place to start from: the consumer's, or else the request's.
 func (f *Follower) begin(ctx context.Context) error {
 	saved, err := f.consumer.load(ctx)
-	switch {
-	case err != nil:
+	if err != nil {
 		return err
+	}
+	switch start := f.request.Start; {
 	case saved != nil && saved.Stage == spec.ConsumerDone:
 		f.done = saved.NextSnapshot
 	case saved != nil:
-		f.done, f.loading = max(saved.NextSnapshot-1, 0), saved.Stage == spec.ConsumerLoading
-	case f.request.Start.IsOpen():
-		var latest *spec.Snapshot
-		if latest, err = f.store.LatestSnapshot(ctx); latest != nil {
-			f.done, f.loading = latest.ID-1, true
+		f.done = max(saved.NextSnapshot-1, 0)
+		f.loading = saved.Stage == spec.ConsumerLoading
+	case start.IsOpen():
+		latest, err := f.store.LatestToRead(ctx)
+		if latest == nil {
+			return err
 		}
-	case f.request.Start.Snapshot != nil && *f.request.Start.Snapshot >= 0:
-		f.done = *f.request.Start.Snapshot
+		f.done = latest.ID - 1
+		f.loading = true
+	case start.Snapshot != nil && *start.Snapshot >= 0:
+		f.done = *start.Snapshot
 	default:
-		var empty *audit.Range
-		if empty, err = f.resolve(ctx, f.request.Start, f.request.Start, f.mode); err == nil {
-			f.done = empty.Start
+		empty, err := f.resolve(ctx, start, start, f.mode)
+		if err != nil {
+			return err
 		}
+		f.done = empty.Start
 	}
-	return err
+	return nil
 }
 
 // place is what the consumer's file should say.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/paimon-go/paimon_go/gocore/audit"
 	"github.com/paimon-go/paimon_go/gocore/fault"
+	"github.com/paimon-go/paimon_go/gocore/internal/option"
 	"github.com/paimon-go/paimon_go/gocore/manifest"
 	"github.com/paimon-go/paimon_go/gocore/meta"
 	"github.com/paimon-go/paimon_go/gocore/scan"
@@ -19,8 +20,8 @@ import (
 type commit struct {
 	*spec.Snapshot
 	mode audit.Mode
-	// quiet says that it has no changes, and overwrites that only a diff shows them.
-	quiet, overwrites bool
+	// empty says that it has no changes, and overwrites that only a diff shows them.
+	empty, overwrites bool
 }
 
 // naturalMode is where the commits that were made under a schema have their changes.
@@ -37,7 +38,7 @@ func naturalMode(schema *spec.Schema) audit.Mode {
 
 // isPostponed reports whether rows become readable only when a compaction gives them a bucket.
 func isPostponed(schema *spec.Schema) bool {
-	return schema.Options.Reader().Int("bucket", -1) == manifest.PostponeBucket
+	return option.Bucket.In(schema.Options) == manifest.PostponeBucket
 }
 
 // plan passes over the commits that give nothing, and returns the step after them, if there is one.
@@ -57,7 +58,8 @@ func (f *Follower) plan(ctx context.Context) (step *audit.Range, diffing bool, e
 		return nil, diffing, err
 	}
 	if f.loading {
-		if step, err = f.stepTo(ctx, 0, f.done+1, audit.Diff); err == nil {
+		step, err = f.stepTo(ctx, 0, f.done+1, audit.Diff)
+		if err == nil {
 			step.Mode = audit.Whole
 		}
 		return step, diffing, f.explain(err, "the table as of snapshot %d", f.done+1)
@@ -67,7 +69,8 @@ func (f *Follower) plan(ctx context.Context) (step *audit.Range, diffing bool, e
 		if err != nil {
 			return nil, diffing, err
 		}
-		if !first.quiet && (!first.overwrites || f.request.OnOverwrite != SkipOverwrites) {
+		skipped := first.overwrites && f.request.OnOverwrite == SkipOverwrites
+		if !first.empty && !skipped {
 			step, err = f.planFrom(ctx, first, ids)
 			return step, diffing || (first.overwrites && f.request.OnOverwrite == DiffOverwrites), err
 		}
@@ -85,12 +88,15 @@ func (f *Follower) planFrom(ctx context.Context, first commit, ids []int64) (*au
 	if first.overwrites {
 		first.mode = audit.Diff
 	}
-	end, alone := first.ID, first.overwrites || (first.mode == audit.Diff && f.request.CommitInfo)
-	for ; !alone && end-f.done < f.request.MaxCommits && end < ids[len(ids)-1]; end++ {
+	alone := first.overwrites || (first.mode == audit.Diff && f.request.CommitInfo)
+	end := first.ID
+	for !alone && end-f.done < f.request.MaxCommits && end < ids[len(ids)-1] {
 		// A commit that cannot be read fails the step that starts with it.
-		if next, err := f.inspect(ctx, end+1, ids); err != nil || next.overwrites || next.mode != first.mode {
+		next, err := f.inspect(ctx, end+1, ids)
+		if err != nil || next.overwrites || next.mode != first.mode {
 			break
 		}
+		end++
 	}
 	step, err := f.stepTo(ctx, f.done, end, first.mode)
 	return step, f.explain(err, "the changes after snapshot %d, as a %s", f.done, first.mode)
@@ -101,7 +107,8 @@ func (f *Follower) stepTo(ctx context.Context, start, end int64, mode audit.Mode
 	if err != nil {
 		return nil, err
 	}
-	if f.last = step.After; len(step.Commits) > 0 {
+	f.last = step.After
+	if len(step.Commits) > 0 {
 		f.last = step.Commits[len(step.Commits)-1]
 	}
 	return step, nil
@@ -117,8 +124,10 @@ func (f *Follower) resolve(ctx context.Context, start, end scan.Bound, mode audi
 	return audit.Resolve(fault.WithWarnings(ctx, func(string) {}), f.store, options, [2]scan.Bound{start, end}, "")
 }
 
+// inspect reads a commit, and works out how its changes are found. ids are the snapshots that are kept.
 func (f *Follower) inspect(ctx context.Context, id int64, ids []int64) (c commit, err error) {
-	if c.Snapshot, err = f.store.Snapshot(ctx, id); errors.Is(err, fault.NotFound) {
+	c.Snapshot, err = f.store.Snapshot(ctx, id)
+	if errors.Is(err, fault.NotFound) {
 		c.Snapshot, err = f.store.Changelog(ctx, id)
 	}
 	if errors.Is(err, fault.NotFound) {
@@ -133,24 +142,24 @@ func (f *Follower) inspect(ctx context.Context, id int64, ids []int64) (c commit
 	if err != nil {
 		return c, err
 	}
-	if c.mode = f.mode; c.mode == audit.Auto {
+	c.mode = f.mode
+	if c.mode == audit.Auto {
 		c.mode = naturalMode(schema)
 	}
 	switch {
 	case c.CommitKind == spec.Overwrite:
 		c.overwrites = true
 	case c.mode == audit.Changelog:
-		c.quiet = c.ChangelogManifestList == ""
+		c.empty = c.ChangelogManifestList == ""
 	case isPostponed(schema):
-		c.quiet = c.CommitKind == spec.Analyze
+		c.empty = c.CommitKind == spec.Analyze
 	case c.CommitKind != spec.Append:
-		c.quiet = true
+		c.empty = true
 	default:
 		var written []manifest.Meta
 		written, err = f.store.DeltaManifests(ctx, c.Snapshot)
-		// Older releases record a DELETE that rewrites files as an append.
-		c.overwrites = slices.ContainsFunc(written, func(m manifest.Meta) bool { return m.Deleted > 0 })
-		c.quiet = len(written) == 0 && c.mode != audit.Diff
+		c.overwrites = meta.ReplacesFiles(written)
+		c.empty = len(written) == 0 && c.mode != audit.Diff
 	}
 	return c, f.explain(err, "the changes of snapshot %d", id)
 }
@@ -165,7 +174,8 @@ func (f *Follower) checkHistory(ctx context.Context, latest int64) error {
 	if f.last == nil {
 		return nil
 	}
-	switch now, err := f.store.Snapshot(ctx, f.last.ID); {
+	now, err := f.store.Snapshot(ctx, f.last.ID)
+	switch {
 	case errors.Is(err, fault.NotFound):
 		return nil
 	case err == nil && now.DeltaManifestList != f.last.DeltaManifestList:

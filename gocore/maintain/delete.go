@@ -3,13 +3,11 @@ package maintain
 import (
 	"cmp"
 	"context"
-	"errors"
 	"maps"
 	"slices"
-	"strconv"
 
-	"github.com/paimon-go/paimon_go/gocore/fault"
-	"github.com/paimon-go/paimon_go/gocore/meta"
+	"github.com/paimon-go/paimon_go/gocore/internal/liveness"
+	"github.com/paimon-go/paimon_go/gocore/internal/option"
 	"github.com/paimon-go/paimon_go/gocore/parallel"
 	"github.com/paimon-go/paimon_go/gocore/progress"
 	"github.com/paimon-go/paimon_go/gocore/storage"
@@ -24,11 +22,6 @@ type Freed struct {
 	Absent int64 `json:"absent"`
 }
 
-func (f *Freed) count(files ...File) {
-	f.Files += int64(len(files))
-	f.Bytes += totalSize(files)
-}
-
 // delete removes files and counts them.
 func (f *Freed) delete(ctx context.Context, fs storage.FS, files ...File) error {
 	if len(files) == 0 {
@@ -39,69 +32,83 @@ func (f *Freed) delete(ctx context.Context, fs storage.FS, files ...File) error 
 		paths[i] = file.Path
 	}
 	absent, err := fs.Delete(ctx, paths...)
-	if err == nil {
-		f.count(files...)
-		f.Files, f.Absent = f.Files-int64(absent), f.Absent+int64(absent)
-	}
-	return err
-}
-
-// free deletes files that nobody needs.
-func (b *branch) free(ctx context.Context, freed *Freed, doomed []*need) error {
-	byDir := map[string][]File{}
-	var unsure []*need
-	for _, n := range doomed {
-		if len(n.dirs) > 1 || n.size == 0 {
-			unsure = append(unsure, n)
-		} else {
-			byDir[n.dirs[0]] = append(byDir[n.dirs[0]], File{Path: n.path(), Kind: n.kind, Size: n.size})
-		}
-	}
-	found, err := existing(ctx, b.FS, unsure)
 	if err != nil {
 		return err
 	}
-	freed.Absent += int64(len(unsure) - len(found))
-	return b.deleteByDir(ctx, freed, addByDir(byDir, found))
+	f.Files += int64(len(files) - absent)
+	f.Absent += int64(absent)
+	f.Bytes += totalSize(files)
+	return nil
 }
 
-func addByDir(byDir map[string][]File, files []File) map[string][]File {
+// deleter deletes files that nobody needs. It does not ask whether that is so.
+type deleter struct {
+	branch          *liveness.Branch
+	cleansEmptyDirs bool
+}
+
+func newDeleter(b *liveness.Branch) (deleter, error) {
+	options := b.Settings.Reader()
+	d := deleter{branch: b, cleansEmptyDirs: option.CleanEmptyDirectories.Get(options)}
+	return d, options.Err()
+}
+
+// resolve finds the paths to delete. It asks the store only about files whose directory or size the metadata leaves
+// open, and counts those of them that are absent.
+func (d deleter) resolve(ctx context.Context, freed *Freed, unneeded []*liveness.File) ([]File, error) {
+	files := make([]File, 0, len(unneeded))
+	var unsure []*liveness.File
+	for _, file := range unneeded {
+		if len(file.Dirs) > 1 || file.Size == 0 {
+			unsure = append(unsure, file)
+		} else {
+			files = append(files, File{file.Path(), Kind(file.Kind), file.Size})
+		}
+	}
+	found, err := findExisting(ctx, d.branch.FS, unsure)
+	if err != nil {
+		return nil, err
+	}
+	freed.Absent += int64(len(unsure) - len(found))
+	return append(files, found...), nil
+}
+
+// delete keeps each directory's files together, which is what a disk is quickest at. A file that cannot be deleted
+// does not save the others.
+func (d deleter) delete(ctx context.Context, freed *Freed, files []File) error {
+	const filesPerCall = 1 << 14
+	byDir := map[string][]File{}
 	for _, file := range files {
 		dir, _ := storage.Split(file.Path)
 		byDir[dir] = append(byDir[dir], file)
 	}
-	return byDir
-}
-
-// deleteByDir keeps each directory's files together, which is what a disk is quickest at. A file that
-// cannot be deleted does not save the others.
-func (b *branch) deleteByDir(ctx context.Context, freed *Freed, byDir map[string][]File) error {
-	const filesPerCall = 1 << 14
 	dirs := slices.Sorted(maps.Keys(byDir))
-	var files []File
+	ordered := make([]File, 0, len(files))
 	for _, dir := range dirs {
-		files = append(files, byDir[dir]...)
+		ordered = append(ordered, byDir[dir]...)
 	}
 	meter := progress.Start(ctx, "deleting files", int64(len(files)))
-	var first error
-	for some := range slices.Chunk(files, filesPerCall) {
-		first = cmp.Or(first, freed.delete(ctx, b.FS, some...))
+	var firstErr error
+	for some := range slices.Chunk(ordered, filesPerCall) {
+		err := freed.delete(ctx, d.branch.FS, some...)
+		firstErr = cmp.Or(firstErr, err)
 		meter.Add(int64(len(some)))
 	}
-	if first != nil || !b.cleansEmptyDirs {
-		return first
+	if firstErr != nil || !d.cleansEmptyDirs {
+		return firstErr
 	}
-	return b.removeEmptyDirs(ctx, dirs)
+	return d.removeEmptyDirs(ctx, dirs)
 }
 
 // removeEmptyDirs removes those of the buckets' directories that are empty, and then of their partitions'.
-func (b *branch) removeEmptyDirs(ctx context.Context, dirs []string) error {
-	top := b.layout.DataDir()
+func (d deleter) removeEmptyDirs(ctx context.Context, dirs []string) error {
+	b, top := d.branch, d.branch.Paths.DataDir()
+	mustStay := func(dir string) bool {
+		parent, name := storage.Split(dir)
+		return dir == top || !storage.Within(top, dir) || parent == top && !isDataDir(b.Latest, name, 0)
+	}
 	for len(dirs) > 0 {
-		dirs = slices.DeleteFunc(dirs, func(dir string) bool {
-			parent, name := storage.Split(dir)
-			return dir == top || !storage.Within(top, dir) || parent == top && !b.isDataDir(name, 0)
-		})
+		dirs = slices.DeleteFunc(dirs, mustStay)
 		err := parallel.ForEach(ctx, len(dirs), b.FS.Concurrency(), func(ctx context.Context, i int) error {
 			return b.FS.RemoveEmptyDir(ctx, dirs[i])
 		})
@@ -113,38 +120,6 @@ func (b *branch) removeEmptyDirs(ctx context.Context, dirs []string) error {
 		}
 		slices.Sort(dirs)
 		dirs = slices.Compact(dirs)
-	}
-	return nil
-}
-
-// mendHints makes a family's EARLIEST and LATEST true. Java trusts them: with a LATEST whose successor has
-// expired, it would commit under a freed id.
-func (b *branch) mendHints(ctx context.Context, family meta.Family) error {
-	names := [2]string{meta.EarliestHint, meta.LatestHint}
-	var hints [2]string
-	for i, name := range names {
-		data, err := b.FS.ReadFile(ctx, storage.Join(b.Dir(family), name))
-		if err != nil && !errors.Is(err, fault.NotFound) {
-			return err
-		}
-		hints[i] = string(data)
-	}
-	// A write may overtake another client's newer one, so each is followed by another look. A writer that
-	// outruns all the attempts sets LATEST itself.
-	for attempt, wrote := 0, true; wrote && attempt < 3; attempt++ {
-		ids, err := b.IDs(ctx, family)
-		if err != nil || len(ids) == 0 {
-			return err
-		}
-		wrote = false
-		for i, id := range [2]int64{ids[0], ids[len(ids)-1]} {
-			if text := strconv.FormatInt(id, 10); hints[i] != text {
-				if err := b.WriteHint(ctx, family, names[i], id); err != nil {
-					return err
-				}
-				hints[i], wrote = text, true
-			}
-		}
 	}
 	return nil
 }

@@ -7,8 +7,8 @@ import (
 	"slices"
 
 	"github.com/paimon-go/paimon_go/gocore/fault"
+	"github.com/paimon-go/paimon_go/gocore/internal/liveness"
 	"github.com/paimon-go/paimon_go/gocore/meta"
-	"github.com/paimon-go/paimon_go/gocore/parallel"
 	"github.com/paimon-go/paimon_go/gocore/progress"
 )
 
@@ -21,148 +21,184 @@ type Expiry struct {
 	Freed
 }
 
-// ExpireSnapshots removes the snapshots that retention lets go, and every file that only they need. If any
-// snapshot, tag or changelog that stays, on any branch, cannot be read, it fails with nothing changed.
-// After a later failure, the result says how far it came.
+// ExpireSnapshots removes the snapshots that retention lets go, and every file that only they need. If any snapshot,
+// tag or changelog that stays, on any branch, cannot be read or has been lost, it fails with nothing changed. After a
+// later failure, the result says how far it came.
 func ExpireSnapshots(ctx context.Context, store *meta.Store, retention Retention) (*Expiry, error) {
 	return expire(ctx, store, meta.Snapshots, retention)
 }
 
-// ExpireChangelogs is ExpireSnapshots for long-lived changelogs, under the changelog.* options. As in Java,
-// the counts include the snapshots, and the newest changelog stays.
+// ExpireChangelogs is ExpireSnapshots for long-lived changelogs, under the changelog.* options. As in Java, the counts
+// include the snapshots, and the newest changelog stays.
 func ExpireChangelogs(ctx context.Context, store *meta.Store, retention Retention) (*Expiry, error) {
 	return expire(ctx, store, meta.Changelogs, retention)
 }
 
 func expire(ctx context.Context, store *meta.Store, family meta.Family, retention Retention) (*Expiry, error) {
+	ctx = retention.applyTo(ctx)
 	result := &Expiry{IDs: []int64{}}
-	b, err := openOwnBranch(ctx, store)
+	b, err := liveness.Open(ctx, store)
 	if err != nil {
 		return result, err
 	}
-	p, err := b.policy(ctx, family, retention)
+	p, err := newPolicy(ctx, b, family, retention)
 	if err != nil {
 		return result, err
 	}
-	err = untilUnchanged(store, func() error { return (&expiry{branch: b, policy: p, result: result}).run(ctx) })
+	d, err := newDeleter(b)
+	if err != nil {
+		return result, err
+	}
+	e := &expiry{branch: b, policy: p, deleter: d, outside: newOutsideFiles(store), result: result}
+	err = retryWhileChanged(store, func() error { return e.attempt(ctx) })
+	e.outside.warn(ctx, false)
+
+	expired := len(result.IDs)
 	switch {
-	case len(result.IDs) > 0 && fault.KindOf(err) == fault.Cancelled:
-		fault.Warn(ctx, "expiry was interrupted after %d %ss; remove_orphan_files takes any files left",
-			len(result.IDs), family)
-	case len(result.IDs) > 0 && err != nil:
-		err = fmt.Errorf("%w (%d %ss had expired by then; remove_orphan_files takes any files left)",
-			err, len(result.IDs), family)
+	case expired > 0 && fault.KindOf(err) == fault.Cancelled:
+		fault.Warn(ctx, "expiry was interrupted after %d %ss; remove_orphan_files takes any files left", expired, family)
+	case expired > 0 && err != nil:
+		err = fmt.Errorf("%w (%d %ss had expired by then; remove_orphan_files takes any files left)", err, expired, family)
 	case err == nil && result.Remaining > 0:
 		fault.Warn(ctx, "expired %d %ss, and %d more are left that could go: max_deletes is %d (%s); "+
-			"run it again or raise max_deletes",
-			len(result.IDs), family, result.Remaining, p.MaxDeletes.Value, p.MaxDeletes.Source)
+			"run it again or raise max_deletes", expired, family, result.Remaining, p.MaxDeletes.Value, p.MaxDeletes.Source)
 	}
 	return result, err
 }
 
-func untilUnchanged(store *meta.Store, attempt func() error) error {
-	for range maxAttempts {
-		if err := attempt(); !errors.Is(err, errChanged) {
-			return err
-		}
-	}
-	return errRestless(store)
-}
-
-// expiry is one attempt to carry out a choice.
+// expiry is one call of ExpireSnapshots or ExpireChangelogs.
 type expiry struct {
-	*branch
-	policy policy
-	result *Expiry
-	sweep  *sweep
-	// oldestKept stands for the whole choice: a rollback into the expiring range removes it.
-	oldestKept *holder
+	branch  *liveness.Branch
+	policy  policy
+	deleter deleter
+	outside *outsideFiles
+	result  *Expiry
+
+	// Each attempt sets these anew. oldestKept stands for its whole choice: a rollback into the range removes it.
+	expiring   *expiringRange
+	oldestKept *liveness.Holder
 }
 
-func (e *expiry) run(ctx context.Context) error {
-	c, err := e.choose(ctx, e.policy, int64(len(e.result.IDs)))
+// attempt makes a choice and carries it out, or returns errChanged part of the way.
+func (e *expiry) attempt(ctx context.Context) error {
+	c, err := choose(ctx, e.branch, e.policy, int64(len(e.result.IDs)))
 	if err != nil {
 		return err
 	}
-	if e.result.Remaining = c.free - c.taken; c.taken == 0 {
+	e.result.Remaining = c.unheld - c.taken
+	if err := warnOfStrayLatest(ctx, e.branch, e.policy, c); err != nil {
+		return err
+	}
+	if c.taken == 0 {
 		// An earlier run may have died before it wrote them.
-		return e.mendHints(ctx, e.policy.family)
+		return mendHints(ctx, e.branch.Store, e.policy.family)
 	}
 	e.oldestKept = c.holders[c.taken]
-	if e.sweep, err = e.newSweep(ctx, e.policy, c.expiring()); err != nil {
+	e.expiring, err = newExpiringRange(ctx, e.branch, e.policy, c.expiring())
+	if err != nil {
 		return err
 	}
-	if err := e.mendHints(ctx, e.policy.family); err != nil {
+	if err := mendHints(ctx, e.branch.Store, e.policy.family); err != nil {
 		return err
 	}
-	return e.sweep.steps(ctx, func(holders []*holder, files []*need) error { return e.step(ctx, holders, files) })
+	return e.expiring.inSteps(ctx, e.step)
 }
 
-func (e *expiry) step(ctx context.Context, holders []*holder, files []*need) error {
-	if err := e.checkChoice(ctx, holders[len(holders)-1]); err != nil {
+// warnOfStrayLatest speaks up before expiry removes the only trace of a lost commit.
+func warnOfStrayLatest(ctx context.Context, b *liveness.Branch, p policy, c *choice) error {
+	if p.family != meta.Snapshots {
+		return nil
+	}
+	err := strayLatest(ctx, b.Store, liveness.NewestID(c.holders))
+	if errors.Is(err, fault.Corrupt) {
+		fault.Warn(ctx, "%v", err)
+		return nil
+	}
+	return err
+}
+
+// step expires some holders, and deletes the files that they were the last to need.
+func (e *expiry) step(ctx context.Context, holders []*liveness.Holder, candidates []*liveness.File) error {
+	if err := e.checkConsumers(ctx, liveness.NewestID(holders)); err != nil {
+		return err
+	}
+	if err := e.checkOldestKept(ctx); err != nil {
 		return err
 	}
 	if e.policy.keepsChangelogs {
-		if err := e.writeChangelogs(ctx, holders); err != nil {
+		if err := e.expiring.writeChangelogs(ctx, holders); err != nil {
 			return err
 		}
 	}
-	changed := e.removeHolders(ctx, holders)
-	if changed != nil && !errors.Is(changed, errChanged) {
-		return changed
-	}
-	if err := e.mendHints(ctx, e.policy.family); err != nil {
+	err := e.removeHolders(ctx, holders)
+	cutShort := errors.Is(err, errChanged)
+	if err != nil && !cutShort {
 		return err
 	}
-	if changed != nil {
+	if err := mendHints(ctx, e.branch.Store, e.policy.family); err != nil {
+		return err
+	}
+	if cutShort {
 		// Whatever is listed now stays until the next attempt has chosen anew.
-		e.sweep.census.except = func(*holder) bool { return false }
-		clear(e.sweep.census.seen)
+		e.expiring.survivors.Exclude(nil)
 	}
-	if err := e.sweep.census.update(ctx); err != nil {
+	if err := e.free(ctx, candidates); err != nil {
 		return err
 	}
-	if err := e.free(ctx, &e.result.Freed, e.sweep.census.doomed(files)); err != nil {
-		return err
+	if cutShort {
+		return errChanged
 	}
-	return changed
+	return nil
 }
 
-// checkChoice returns errChanged if the holders up to last may no longer go.
-func (e *expiry) checkChoice(ctx context.Context, last *holder) error {
-	if e.policy.heedsConsumers {
-		consumers, err := Consumers(ctx, e.Store)
-		if err != nil {
-			return err
-		}
-		if slices.ContainsFunc(consumers, func(c Consumer) bool { return c.NextSnapshot <= last.id }) {
-			return errChanged
-		}
+// free reads the survivors again, now that the holders are gone, and deletes the candidates that none needs.
+func (e *expiry) free(ctx context.Context, candidates []*liveness.File) error {
+	survivors := e.expiring.survivors
+	if err := survivors.Update(ctx); err != nil {
+		return err
 	}
-	return e.checkOldestKept(ctx)
+	files, err := e.deleter.resolve(ctx, &e.result.Freed, survivors.Deletable(candidates))
+	if err != nil {
+		return err
+	}
+	e.outside.among(ctx, files)
+	return e.deleter.delete(ctx, &e.result.Freed, files)
+}
+
+// checkConsumers returns errChanged if a consumer has come to hold an id up to last.
+func (e *expiry) checkConsumers(ctx context.Context, last int64) error {
+	holds, err := consumerHolds(ctx, e.branch.Store, e.policy)
+	if err != nil {
+		return err
+	}
+	if slices.ContainsFunc(holds, func(hold consumerHold) bool { return hold.from <= last }) {
+		return errChanged
+	}
+	return nil
 }
 
 func (e *expiry) checkOldestKept(ctx context.Context) error {
-	unchanged, err := e.oldestKept.unchanged(ctx)
+	unchanged, err := e.oldestKept.Unchanged(ctx)
 	if err == nil && !unchanged {
 		return errChanged
 	}
 	return err
 }
 
-// removeHolders goes one at a time, oldest first, so that the ids left never have a gap, which Java cannot
-// cope with. That takes long on an object store, so it keeps looking out for a rollback.
-func (e *expiry) removeHolders(ctx context.Context, holders []*holder) error {
+// removeHolders goes one at a time, oldest first, so that the ids left never have a gap, which Java cannot cope with.
+// That takes long on an object store, so it keeps looking out for a rollback.
+func (e *expiry) removeHolders(ctx context.Context, holders []*liveness.Holder) error {
 	const betweenChecks = 64
 	meter := progress.Start(ctx, "removing "+string(e.policy.family)+"s", int64(len(holders)))
 	for some := range slices.Chunk(holders, betweenChecks) {
 		for _, h := range some {
 			before := e.result.Files
-			if err := e.result.delete(ctx, e.FS, h.file()); err != nil {
+			if err := e.result.delete(ctx, e.branch.FS, ownFile(h)); err != nil {
 				return err
 			}
+			// One that was absent is another expiry's to report.
 			if e.result.Files > before {
-				e.result.IDs = append(e.result.IDs, h.id)
+				e.result.IDs = append(e.result.IDs, h.ID)
 			}
 			meter.Add(1)
 		}
@@ -171,43 +207,4 @@ func (e *expiry) removeHolders(ctx context.Context, holders []*holder) error {
 		}
 	}
 	return nil
-}
-
-// writeChangelogs copies snapshots to changelog/. Any that a crash leaves out, the next run writes.
-func (e *expiry) writeChangelogs(ctx context.Context, snapshots []*holder) error {
-	err := parallel.ForEach(ctx, len(snapshots), e.FS.Concurrency(), func(ctx context.Context, i int) error {
-		heir := e.sweep.heirs[snapshots[i].id]
-		if heir == nil {
-			return nil
-		}
-		snapshot, err := snapshots[i].read(ctx)
-		if errors.Is(err, fault.NotFound) || err == nil && commitOf(snapshot) != commitOf(heir.snapshot) {
-			return errChanged
-		}
-		if err == nil {
-			err = e.FS.Put(ctx, heir.path(), snapshot.Raw)
-		}
-		if err != nil {
-			return err
-		}
-		return heir.withdrawIfLate(ctx, snapshots[i])
-	})
-	if err != nil {
-		return err
-	}
-	return e.mendHints(ctx, meta.Changelogs)
-}
-
-// withdrawIfLate removes a changelog that was written after another expiry had deleted its files.
-func (h *holder) withdrawIfLate(ctx context.Context, snapshot *holder) error {
-	if vanished, err := snapshot.vanished(ctx); !vanished {
-		return err
-	}
-	_, damaged := h.readLists(ctx)
-	if slices.ContainsFunc(damaged, func(d damage) bool { return errors.Is(d.err, fault.NotFound) }) {
-		if _, err := h.branch.FS.Delete(ctx, h.path()); err != nil {
-			return err
-		}
-	}
-	return errChanged
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/paimon-go/paimon_go/gocore/fault"
+	"github.com/paimon-go/paimon_go/gocore/internal/liveness"
 	"github.com/paimon-go/paimon_go/gocore/meta"
 	"github.com/paimon-go/paimon_go/gocore/storage"
 )
@@ -28,7 +29,8 @@ func newRemoval(dryRun bool, names ...string) *Removal {
 }
 
 func (r *Removal) record(files []File) {
-	r.Files, r.Bytes = append(r.Files, files...), r.Bytes+totalSize(files)
+	r.Files = append(r.Files, files...)
+	r.Bytes += totalSize(files)
 }
 
 // remove deletes holders' own files and the like.
@@ -43,9 +45,9 @@ func (r *Removal) remove(ctx context.Context, fs storage.FS, files ...File) erro
 }
 
 // free deletes files that nobody needs.
-func (r *Removal) free(ctx context.Context, b *branch, files []File) error {
+func (r *Removal) free(ctx context.Context, d deleter, files []File) error {
 	if !r.dryRun {
-		if err := b.deleteByDir(ctx, new(Freed), addByDir(map[string][]File{}, files)); err != nil {
+		if err := d.delete(ctx, new(Freed), files); err != nil {
 			return err
 		}
 	}
@@ -53,76 +55,98 @@ func (r *Removal) free(ctx context.Context, b *branch, files []File) error {
 	return nil
 }
 
+// leave records and warns that some files stay.
 func (r *Removal) leave(ctx context.Context, reason string) {
 	r.Incomplete = append(r.Incomplete, reason)
 	fault.Warn(ctx, "%s", reason)
 }
 
-func (r *Removal) leaveAll(ctx context.Context, cause error) {
-	r.leave(ctx, "removing "+strings.Join(r.Names, ", ")+" frees nothing, and leaves its files for remove_orphan_files: "+
-		cause.Error())
+// leaveAll is leave for a cause that keeps us from freeing anything. It returns an error only if that is an interrupt.
+func (r *Removal) leaveAll(ctx context.Context, cause error) error {
+	if ctx.Err() == nil {
+		r.leave(ctx, "removing "+strings.Join(r.Names, ", ")+" frees nothing, and leaves its files for "+
+			"remove_orphan_files: "+cause.Error())
+	}
+	return ctx.Err()
 }
 
-// freeAfter runs unlist, which removes the own files of some holders, and then deletes what only they
-// needed. If they or any survivor cannot be read, they go all the same, so that one broken tag or branch
-// cannot block upkeep for good, and nothing else does.
-func (r *Removal) freeAfter(ctx context.Context, own *branch, leaving []*holder, unlist func() error) error {
-	census := newCensus(own)
-	candidates, unreadable := census.needsOfLeaving(ctx, leaving)
+// removeHolders follows the deletion protocol for tags or a branch. unlist removes the holders' own files. If they or
+// any survivor cannot be read, they go all the same, and nothing else does.
+func (r *Removal) removeHolders(
+	ctx context.Context, own *liveness.Branch, leaving []*liveness.Holder, unlist func() error,
+) error {
+	d, err := newDeleter(own)
+	if err != nil {
+		return err
+	}
+	survivors := liveness.NewSurvivors(own)
+	candidates, unreadable := candidatesOfAll(ctx, leaving, survivors)
 	if err := ctx.Err(); err != nil {
 		return err
 	}
 	if err := unlist(); err != nil {
 		return err
 	}
-	if r.dryRun {
-		paths := map[string]bool{}
-		for _, h := range leaving {
-			paths[h.path()] = true
-		}
-		census.except = func(h *holder) bool { return paths[h.path()] }
-	}
-	if unreadable == nil && len(candidates) > 0 {
-		unreadable = census.update(ctx)
-	}
 	if unreadable != nil {
-		if ctx.Err() == nil {
-			r.leaveAll(ctx, unreadable)
-		}
-		return ctx.Err()
+		return r.leaveAll(ctx, unreadable)
 	}
-	files, err := existing(ctx, own.FS, census.doomed(candidates))
+	if len(candidates) == 0 {
+		return nil
+	}
+	if r.dryRun {
+		survivors.Exclude(isAmong(leaving))
+	}
+	if err := survivors.Update(ctx); err != nil {
+		return r.leaveAll(ctx, err)
+	}
+	files, err := findExisting(ctx, own.FS, survivors.Deletable(candidates))
 	if err != nil {
 		return err
 	}
-	return r.free(ctx, own, files)
+	outside := newOutsideFiles(own.Store)
+	outside.among(ctx, files)
+	outside.warn(ctx, r.dryRun)
+	return r.free(ctx, d, files)
 }
 
-func (c *census) needsOfLeaving(ctx context.Context, leaving []*holder) (needs []*need, err error) {
-	if err := load(ctx, leaving...); err != nil {
+func isAmong(holders []*liveness.Holder) func(*liveness.Holder) bool {
+	paths := map[string]bool{}
+	for _, h := range holders {
+		paths[h.Path()] = true
+	}
+	return func(h *liveness.Holder) bool { return paths[h.Path()] }
+}
+
+// candidatesOfAll returns, once each, the files that some leaving holders need. It fails if one cannot be read.
+func candidatesOfAll(
+	ctx context.Context, leaving []*liveness.Holder, survivors *liveness.Survivors,
+) ([]*liveness.File, error) {
+	if err := liveness.Load(ctx, leaving...); err != nil {
 		return nil, err
 	}
 	for _, h := range leaving {
-		h.leaving = true
+		h.Removing = true
 	}
-	sortForWalk(leaving)
-	seen := map[fileKey]bool{}
-	err = walker{}.walk(ctx, leaving, func(v *visit) error {
-		if len(v.damage) > 0 {
-			return v.damage[0].err
+	liveness.SortForWalk(leaving)
+	var candidates []*liveness.File
+	seen := map[liveness.Key]bool{}
+	err := liveness.Walk(ctx, leaving, liveness.WalkOptions{}, func(v *liveness.Visit) error {
+		if len(v.Unreadable) > 0 {
+			return v.Unreadable[0].Err
 		}
-		files, err := c.deadOf(v)
+		files, err := candidatesOf(v, survivors)
 		for _, file := range files {
-			if key := file.key(); !seen[key] {
-				seen[key], needs = true, append(needs, file)
+			if !seen[file.Key()] {
+				seen[file.Key()] = true
+				candidates = append(candidates, file)
 			}
 		}
 		return err
 	})
-	return needs, err
+	return candidates, err
 }
 
-// namedFile returns the file of a tag or consumer, which must exist.
+// namedFile returns the file of a tag or consumer, or fails with fault.NotFound.
 func namedFile(ctx context.Context, store *meta.Store, family meta.Family, name string) (File, error) {
 	if err := meta.CheckName(string(family), name); err != nil {
 		return File{}, err

@@ -8,6 +8,8 @@ import (
 
 	"github.com/paimon-go/paimon_go/gocore/fault"
 	"github.com/paimon-go/paimon_go/gocore/instant"
+	"github.com/paimon-go/paimon_go/gocore/internal/liveness"
+	"github.com/paimon-go/paimon_go/gocore/internal/option"
 	"github.com/paimon-go/paimon_go/gocore/meta"
 )
 
@@ -24,6 +26,16 @@ type Retention struct {
 	OlderThan *string `json:"older_than"`
 	// MaxDeletes is the most snapshots that one run expires.
 	MaxDeletes *int64 `json:"max_deletes"`
+	// ExternalPaths vouches that no other table uses the files that lie outside this one's directory. They are deleted
+	// either way, but otherwise with a warning.
+	ExternalPaths bool `json:"external_paths,omitempty"`
+}
+
+func (r Retention) applyTo(ctx context.Context) context.Context {
+	if r.ExternalPaths {
+		return WithExternalPaths(ctx)
+	}
+	return ctx
 }
 
 // Unlimited is a RetainMax or MaxDeletes that never applies.
@@ -47,7 +59,6 @@ type Settings struct {
 const (
 	fromArgument = "argument"
 	fromDefault  = "default"
-	limitOption  = "snapshot.expire.limit"
 )
 
 // policy is the retention of one family of holders.
@@ -59,54 +70,69 @@ type policy struct {
 	heedsConsumers  bool
 }
 
-// settings returns fallback with the options that are set for a family on top.
-func (b *branch) settings(family meta.Family, now time.Time, fallback Settings) (Settings, error) {
-	options, s := b.options.Reader(), fallback
-	set := func(setting *Setting, key string, value func(key string) int64) {
-		if _, ok := b.Dynamic[key]; ok {
-			*setting = Setting{value(key), "dynamic option " + key}
-		} else if options.Has(key) {
-			*setting = Setting{value(key), "table option " + key}
+// retentionOptions are those that one family of holders goes by.
+var retentionOptions = map[meta.Family]struct {
+	most, fewest option.Of[int64]
+	age          option.Of[time.Duration]
+}{
+	meta.Snapshots:  {option.SnapshotsMax, option.SnapshotsMin, option.SnapshotTime},
+	meta.Changelogs: {option.ChangelogsMax, option.ChangelogsMin, option.ChangelogTime},
+}
+
+// readSettings returns fallback with the options that are set for a family on top.
+func readSettings(b *liveness.Branch, family meta.Family, now time.Time, fallback Settings) (Settings, error) {
+	options, of, s := b.Settings.Reader(), retentionOptions[family], fallback
+	set := func(setting *Setting, o *option.Option, value int64) {
+		if o.IsSet(b.Dynamic) {
+			*setting = Setting{value, "dynamic option " + o.Key}
+		} else if o.IsSet(b.Settings) {
+			*setting = Setting{value, "table option " + o.Key}
 		}
 	}
-	count := func(key string) int64 { return options.Int(key, 0) }
-	set(&s.RetainMax, string(family)+".num-retained.max", count)
-	set(&s.RetainMin, string(family)+".num-retained.min", count)
-	set(&s.MaxDeletes, limitOption, count)
-	set(&s.OlderThanMillis, string(family)+".time-retained", func(key string) int64 {
-		return now.UnixMilli() - options.Duration(key, 0).Milliseconds()
-	})
+	set(&s.RetainMax, of.most.Option, of.most.Get(options))
+	set(&s.RetainMin, of.fewest.Option, of.fewest.Get(options))
+	set(&s.MaxDeletes, option.ExpireLimit.Option, option.ExpireLimit.Get(options))
+	set(&s.OlderThanMillis, of.age.Option, now.UnixMilli()-of.age.Get(options).Milliseconds())
 	return s, options.Err()
 }
 
-func (b *branch) policy(ctx context.Context, family meta.Family, arguments Retention) (policy, error) {
+// newPolicy lays the arguments over the options, and those over Java's defaults. Changelogs fall back to the options
+// of snapshots.
+func newPolicy(ctx context.Context, b *liveness.Branch, family meta.Family, arguments Retention) (policy, error) {
 	now := time.Now()
-	s, err := b.settings(meta.Snapshots, now, Settings{
-		RetainMax: Setting{Unlimited, fromDefault}, RetainMin: Setting{10, fromDefault},
-		OlderThanMillis: Setting{now.Add(-time.Hour).UnixMilli(), fromDefault}, MaxDeletes: Setting{50, fromDefault},
+	s, err := readSettings(b, meta.Snapshots, now, Settings{
+		RetainMax:       Setting{option.SnapshotsMax.Default(), fromDefault},
+		RetainMin:       Setting{option.SnapshotsMin.Default(), fromDefault},
+		OlderThanMillis: Setting{now.Add(-option.SnapshotTime.Default()).UnixMilli(), fromDefault},
+		MaxDeletes:      Setting{option.ExpireLimit.Default(), fromDefault},
 	})
-	if err == nil && family == meta.Changelogs {
-		s, err = b.settings(meta.Changelogs, now, s)
-	}
-	if err == nil {
-		err = s.apply(ctx, arguments, now)
-	}
 	if err != nil {
 		return policy{}, err
 	}
-	p := policy{Settings: s, family: family, heedsConsumers: true}
-	if family == meta.Snapshots {
-		changelogs, err := b.settings(meta.Changelogs, now, s)
+	if family == meta.Changelogs {
+		s, err = readSettings(b, meta.Changelogs, now, s)
 		if err != nil {
 			return policy{}, err
 		}
-		p.keepsChangelogs = changelogs.RetainMax.Value > s.RetainMax.Value ||
-			changelogs.RetainMin.Value > s.RetainMin.Value ||
-			changelogs.OlderThanMillis.Value < s.OlderThanMillis.Value
-		options := b.options.Reader()
-		if p.heedsConsumers = !options.Bool("consumer.changelog-only", false); options.Err() != nil {
-			return policy{}, options.Err()
-		}
+	}
+	if err := s.apply(ctx, arguments, now); err != nil {
+		return policy{}, err
+	}
+	p := policy{Settings: s, family: family, heedsConsumers: true}
+	if family == meta.Changelogs {
+		return p, s.check(family)
+	}
+	ofChangelogs, err := readSettings(b, meta.Changelogs, now, s)
+	if err != nil {
+		return policy{}, err
+	}
+	p.keepsChangelogs = ofChangelogs.RetainMax.Value > s.RetainMax.Value ||
+		ofChangelogs.RetainMin.Value > s.RetainMin.Value ||
+		ofChangelogs.OlderThanMillis.Value < s.OlderThanMillis.Value
+	options := b.Settings.Reader()
+	p.heedsConsumers = !option.ConsumerChangelogOnly.Get(options)
+	if err := options.Err(); err != nil {
+		return policy{}, err
 	}
 	return p, s.check(family)
 }
@@ -120,10 +146,10 @@ func (s *Settings) apply(ctx context.Context, arguments Retention, now time.Time
 		return fault.InvalidArgument.Errorf("older_than and older_than_ms say the same thing; give only one")
 	case olderThan != nil && *olderThan >= earliestLikelyMicros && *olderThan < endOfTime:
 		return fault.InvalidArgument.Errorf("older_than_ms=%d looks like microseconds or nanoseconds, and would let "+
-			`all history go; give milliseconds since 1970, or an age such as older_than="7d"`, *olderThan)
+			"all history go; give milliseconds since 1970, or give older_than an age such as 7d", *olderThan)
 	case olderThan != nil && *olderThan > 0 && *olderThan < earliestLikelyMillis:
 		fault.Warn(ctx, "older_than_ms=%d is the instant %s, but looks like an age or like seconds; "+
-			`give milliseconds since 1970, or an age such as older_than="7d"`,
+			"give milliseconds since 1970, or give older_than an age such as 7d",
 			*olderThan, time.UnixMilli(*olderThan).UTC().Format(time.RFC3339))
 	case arguments.OlderThan != nil:
 		at, err := instant.Parse(*arguments.OlderThan, now, instant.Local())

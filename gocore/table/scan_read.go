@@ -52,7 +52,7 @@ func (s *Scan) plan(ctx context.Context) (splits []*scan.Split, report *scan.Rep
 	}
 	report.CountPlan(splits)
 	report.PlanningTime = time.Since(started)
-	return splits, report, err
+	return splits, report, s.explainMissing(ctx, err)
 }
 
 func (s *Scan) run(ctx context.Context, pace scan.Pace) (column.Stream, error) {
@@ -80,10 +80,12 @@ func (s *Scan) read(
 		stream = s.readRows(ctx, splits, report, pace)
 	} else {
 		var err error
-		if stream, err = system.Read(ctx, s.table.store, s.pin.View, s.schema, s.pin.Snapshot, s.SnapshotID()); err != nil {
-			return nil, err
+		stream, err = system.Read(ctx, s.table.store, s.pin.View, s.schema, s.pin.Snapshot, s.SnapshotID())
+		if err != nil {
+			return nil, s.explainMissing(ctx, err)
 		}
 	}
+	stream = explainingStream{stream, ctx, s}
 	for i, pass := range s.passes {
 		if i > 0 || !pushed {
 			stream = scan.Narrow(stream, fields, pass.filter, pass.fields)

@@ -180,11 +180,12 @@ func TestRefusesFilesThatItCannotAccountFor(t *testing.T) {
 	require.Equal(t, before, f.files())
 }
 
+// Every commit here is an overwrite, so each consumer also holds the snapshot before its next.
 func TestConsumers(t *testing.T) {
 	f := create(t, "consumer.expiration-time", "1 h").overwrite(6)
 	require.ErrorIs(t, maintain.ResetConsumer(f.ctx, f.Store, "c", 8), fault.NotFound)
-	require.NoError(t, maintain.ResetConsumer(f.ctx, f.Store, "stale", 2))
-	require.NoError(t, maintain.ResetConsumer(f.ctx, f.Store, "busy", 4))
+	require.NoError(t, maintain.ResetConsumer(f.ctx, f.Store, "stale", 3))
+	require.NoError(t, maintain.ResetConsumer(f.ctx, f.Store, "busy", 5))
 	require.NoError(t, os.Chtimes(f.NamedPath(meta.Consumers, "stale"), time.Time{}, time.Now().Add(-2*time.Hour)))
 	require.Equal(t, []int64{1}, f.expire(1).IDs)
 	require.ErrorIs(t, maintain.ResetConsumer(f.ctx, f.Store, "c", 1), fault.NotFound)
@@ -220,7 +221,7 @@ func TestHeldBackNamesEachHolderWithItsAmount(t *testing.T) {
 	f.tag("fork", 2)
 	f.branch("dev", "fork")
 	must(maintain.DeleteTag(f.ctx, f.Store, "fork", false))
-	require.NoError(t, maintain.ResetConsumer(f.ctx, f.Store, "slow", 8))
+	require.NoError(t, maintain.ResetConsumer(f.ctx, f.Store, "slow", 9))
 	retention := keep(1)
 	retention.MaxDeletes = new(int64(4))
 	held := must(maintain.PlanExpiry(f.ctx, f.Store, retention)).HeldBack

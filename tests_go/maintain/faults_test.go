@@ -41,6 +41,14 @@ func removingOrphans(ctx context.Context, s *meta.Store) error {
 	return errorOf(maintain.RemoveOrphanFiles(ctx, s, everyOrphan))
 }
 
+func verifying(ctx context.Context, s *meta.Store) error {
+	result, err := maintain.Verify(ctx, s, false)
+	if err == nil && len(result.Problems) > 0 {
+		return fmt.Errorf("problems: %v", result.Problems)
+	}
+	return err
+}
+
 func tagging(name string, snapshot int64) job {
 	return func(ctx context.Context, s *meta.Store) error {
 		return errorOf(maintain.CreateTag(ctx, s, name, maintain.TagOptions{Snapshot: &snapshot}))
@@ -269,7 +277,7 @@ func TestARollbackMakesExpiryChooseAgain(t *testing.T) {
 	f := create(t).overwrite(7).inSmallSteps()
 	store, fs := f.through()
 	fs.Once(faultfs.After, faultfs.On(faultfs.Delete, "snapshot-2"), func() {
-		must(f.FS.Delete(f.ctx, f.Path(meta.Snapshots, 7), f.Path(meta.Snapshots, 6), f.Path(meta.Snapshots, 5)))
+		f.rollBack(4)
 	})
 	require.Equal(t, []int64{1, 2, 3}, must(maintain.ExpireSnapshots(f.ctx, store, keep(1))).IDs)
 	f.requireWhole()
@@ -279,7 +287,7 @@ func TestANewConsumerStopsTheNextStep(t *testing.T) {
 	f := create(t).overwrite(7).inSmallSteps()
 	store, fs := f.through()
 	fs.Once(faultfs.After, faultfs.On(faultfs.Delete, "snapshot-2"), func() {
-		require.NoError(t, maintain.ResetConsumer(f.ctx, f.Store, "late", 4))
+		require.NoError(t, maintain.ResetConsumer(f.ctx, f.Store, "late", 5))
 	})
 	require.Equal(t, []int64{1, 2, 3}, must(maintain.ExpireSnapshots(f.ctx, store, keep(1))).IDs)
 	f.requireTidy()

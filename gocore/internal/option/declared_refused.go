@@ -90,7 +90,7 @@ var (
 // Tables that are read, but expect more of a commit than this client does.
 var (
 	IcebergStorage = declare(keptElsewhere, "metadata.iceberg.storage",
-		oneOf("disabled table-location hadoop-catalog hive-catalog rest-catalog"), "disabled")
+		oneOf("disabled table-location hadoop-catalog hive-catalog rest-catalog"), "disabled", honouredIn(Upkeep))
 	PartitionsInMetastore = declare(keptElsewhere, "metastore.partitioned-table", Bool, "false")
 	CommitCallbacks       = declare(keptElsewhere, "commit.callbacks", List, "")
 

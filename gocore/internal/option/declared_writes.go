@@ -105,5 +105,7 @@ var (
 	ConsumerLifetime      = declare(retention, "consumer.expiration-time", Duration, "")
 	ConsumerChangelogOnly = declare(retention, "consumer.changelog-only", Bool, "false")
 	TagLifetime           = declare(retention, "tag.default-time-retained", Duration, "")
-	TagsExpire            = declare(retention, "tag.time-expire-enabled", Bool, "true")
+	IcebergLocation       = declare(retention, "metadata.iceberg.storage-location",
+		oneOf("table-location catalog-location"), "")
+	TagsExpire = declare(retention, "tag.time-expire-enabled", Bool, "true")
 )

@@ -71,7 +71,6 @@ func init() {
 	declare(refusedFeatures, "postpone.target-row-num-per-bucket", Long, "")
 	declare(refusedFeatures, "postpone.target-size-per-bucket", Size, "1 gb")
 	declare(refusedFeatures, "vector.target-file-size", Size, "")
-	declare(refusedFeatures, "metadata.iceberg.storage-location", oneOf("table-location catalog-location"), "")
 	declare(refusedFeatures, "metadata.iceberg.compaction.min.file-num", integer, "10")
 	declare(refusedFeatures, "metadata.iceberg.compaction.max.file-num", integer, "50")
 	declare(refusedFeatures, "metadata.iceberg.delete-after-commit.enabled", Bool, "true")

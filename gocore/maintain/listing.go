@@ -10,9 +10,9 @@ import (
 	"github.com/paimon-go/paimon_go/gocore/storage"
 )
 
-// explore lists directories and those below them that enter accepts, a level at a time, and never follows a
+// listTree lists directories and those below them that enter accepts, a level at a time, and never follows a
 // link. It calls each for one directory at a time, with its entries or with the reason why it has none.
-func explore(
+func listTree(
 	ctx context.Context, fs storage.FS, dirs []string, enter func(dir string) bool,
 	each func(dir string, entries []storage.Entry, err error) error,
 ) error {

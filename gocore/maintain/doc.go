@@ -1,0 +1,65 @@
+// Package maintain keeps a table in order: it expires snapshots and changelogs, manages tags, branches and consumers,
+// removes orphans, verifies, and accounts for storage. Apart from dropping a table, nothing else deletes a file that
+// was ever committed.
+//
+// A holder is a snapshot, a tag or a long-lived changelog, and the survivors are the holders that stay. Which files a
+// holder needs is decided in one place, package internal/liveness. This package decides which holders go, and in which
+// order things happen.
+//
+// # The deletion protocol
+//
+// No lock is taken, and the process may die at any moment. So whatever deletes does so in this order:
+//
+//  1. Read what the leaving holders need. These are the candidates.
+//  2. Remove the holders' own files.
+//  3. Read every survivor, on every branch.
+//  4. Delete the candidates that no survivor needs.
+//
+// Whatever creates a holder from another (a tag from a snapshot, a branch from a tag, a changelog from a snapshot) does
+// the reverse: it writes the new holder, then checks that its source is still there, and takes itself back if not. Of a
+// deleter and a creator, one therefore always sees the other.
+//
+// Expiry adds to this. It reads the survivors once before step 2, so that one which is unreadable stops it with
+// nothing changed. It looks through the whole range first, because a file that one snapshot deletes may be added again
+// by a later one. Then it repeats steps 2 to 4 for a bounded number of snapshots at a time, oldest first, and before
+// each repeat checks that no rollback and no consumer has undone its choice.
+//
+// Orphan removal has no leaving holders. Its candidates are a listing of old files, made before the survivors are read,
+// so that a file which is committed in between counts as needed.
+//
+// # Invariants
+//
+//   - A holder that is listed is whole. A crash leaves at worst some orphans.
+//   - Damage never becomes deletion. If a survivor cannot be read, or a branch shows that it has lost snapshots, no
+//     file is freed. A tag or branch can be removed all the same, or one broken tag would block upkeep for good.
+//   - The ids that expiry leaves have no gap, and LATEST is true before an id is freed. Java relies on both.
+//   - A hint never says which snapshots there are. A LATEST above the newest snapshot is evidence of a loss, and is
+//     never overwritten.
+//   - Under a catalog's server, the latest snapshot is the server's, and a tag, branch or consumer counts if either
+//     the server or a file shows it.
+//
+// # Designs that were rejected
+//
+//   - Deleting the files that each snapshot's delta marks as deleted, as Java does. It reads less, but takes files that
+//     a branch, a long-lived changelog or a restored snapshot still needs.
+//   - Deleting the data first and the snapshot last. It leaves no orphans, but a crash leaves a listed snapshot without
+//     its rows, and a tag made meanwhile has no way to notice.
+//   - One set of all the files that expiring snapshots need. Its memory grows with the backlog, not with the table.
+//   - A lock. Java's expiry, tags and branches take none, so it would guard only against ourselves.
+//
+// # What the protocol cannot prevent
+//
+// Java does not check its source after writing a tag, nor its parent after writing a snapshot. A tag that it makes of a
+// snapshot in the moment of expiry can lose its files, and a commit of its that pauses across two others and an expiry
+// is lost (see strayLatest). Both happen under Java's own expiry too. Nor can anything here see a copy of the table
+// that shares its external files (see outsideFiles).
+//
+// # Where to look
+//
+//	Which snapshots go     retention.go, choose.go, consumers.go
+//	Expiry                 expire.go, expiring.go, changelogs.go, hints.go; its preview in plan.go
+//	Tags and branches      tags*.go, branches*.go, removal.go, iceberg.go
+//	Orphans                orphans.go, places.go
+//	Deleting itself        delete.go, outside.go
+//	Reports                verify*.go, usage.go, account.go
+package maintain
