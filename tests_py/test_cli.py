@@ -238,6 +238,26 @@ def test_tables_from_a_file(cli_json, table, tmp_path):
     assert absent["error"]["kind"] == "NotFound"
 
 
+def test_a_database_is_a_location(cli, cli_json, warehouse, table):
+    database = Path(table).parent
+    (database / "not a table").mkdir()
+    assert cli_json("usage", database) == cli_json("usage", f"file://{database}/") == cli_json("usage", warehouse)
+    assert cli_json("tables", database) == cli_json("tables", warehouse)
+    assert "neither a table" in cli("usage", warehouse / "absent.db", status=1).err
+
+
+def test_having_no_table_to_work_on_is_said(cli, tmp_path):
+    (tmp_path / "empty.db").mkdir()
+    (tmp_path / "tables.txt").write_text("\ufeff# none today\n\n")
+    assert "names no table" in cli("expire", "--tables-from", tmp_path / "tables.txt").err
+    assert "has no table" in cli("expire", tmp_path).err
+
+
+def test_a_warning_is_given_once(cli, warehouse):
+    lines = cli("expire", warehouse, "--older-than", "7d", "--dry-run").err.splitlines()
+    assert len(lines) == 1 and "snapshot-6" in lines[0]
+
+
 def test_orphans_are_only_listed_unless_told_otherwise(cli, table):
     orphan = Path(table, "bucket-0", "data-00000000-0000-0000-0000-000000000000-0.parquet")
     orphan.write_text("left behind")

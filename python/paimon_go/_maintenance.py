@@ -27,6 +27,7 @@ class Maintenance(Opened):
         max_deletes: int | None = None,
         *,
         older_than: TimeOrAge | None = None,
+        external_paths: bool = False,
     ) -> int:
         """Remove old snapshots, and the files that only they need. Return how many snapshots went.
 
@@ -41,14 +42,21 @@ class Maintenance(Opened):
             max_deletes: The most snapshots that this run expires (``snapshot.expire.limit``; 50).
             older_than: That instant as a datetime, an age, or text such as ``"2024-03-10 14:30"`` or ``"7d"``. A time
                 without a zone is local.
+            external_paths: Says that no other table uses the files that lie outside this one's directory, on
+                ``data-file.external-paths`` or behind a link. A copied table shares those with its original. They are
+                deleted either way, but otherwise with a warning; `plan_expiry` lists them.
 
         Raises:
             InvalidArgument: The settings contradict each other, and the message says where each came from; or
                 `older_than_ms` looks like microseconds or nanoseconds.
-            Corrupt: A snapshot, tag, changelog or consumer that stays cannot be read. Nothing was changed.
+            Corrupt: A snapshot, tag, changelog or consumer that stays cannot be read, or a branch has lost its newest
+                snapshots. Nothing was changed.
             NotFound: One that stays has lost a manifest. Nothing was changed.
         """
-        return len(self.run_expiry(retain_max, retain_min, older_than_ms, max_deletes, older_than=older_than).snapshots)
+        done = self.run_expiry(
+            retain_max, retain_min, older_than_ms, max_deletes, older_than=older_than, external_paths=external_paths
+        )
+        return len(done.snapshots)
 
     def expire_changelogs(
         self,
@@ -58,6 +66,7 @@ class Maintenance(Opened):
         max_deletes: int | None = None,
         *,
         older_than: TimeOrAge | None = None,
+        external_paths: bool = False,
     ) -> int:
         """Remove old long-lived changelogs, and the files that only they need. Return how many changelogs went.
 
@@ -65,7 +74,13 @@ class Maintenance(Opened):
         the counts include the snapshots, and the newest changelog stays.
         """
         done = self.run_expiry(
-            retain_max, retain_min, older_than_ms, max_deletes, older_than=older_than, of="changelogs"
+            retain_max,
+            retain_min,
+            older_than_ms,
+            max_deletes,
+            older_than=older_than,
+            of="changelogs",
+            external_paths=external_paths,
         )
         return len(done.snapshots)
 
@@ -78,9 +93,10 @@ class Maintenance(Opened):
         *,
         older_than: TimeOrAge | None = None,
         of: Expirable = "snapshots",
+        external_paths: bool = False,
     ) -> Expiry:
         """Do what `expire_snapshots` or `expire_changelogs` does, and return the ids, files and bytes that went."""
-        retention = _retention(retain_max, retain_min, older_than_ms, max_deletes, older_than)
+        retention = _retention(retain_max, retain_min, older_than_ms, max_deletes, older_than, external_paths)
         reply = self._call(f"table.expire_{_expirable(of)}", **retention)
         return Expiry(reply.pop("ids"), **reply)
 
@@ -93,9 +109,10 @@ class Maintenance(Opened):
         *,
         older_than: TimeOrAge | None = None,
         of: Expirable = "snapshots",
+        external_paths: bool = False,
     ) -> ExpiryPlan:
         """Say what `expire_snapshots` or `expire_changelogs` would do, and what holds it back. Nothing is changed."""
-        retention = _retention(retain_max, retain_min, older_than_ms, max_deletes, older_than)
+        retention = _retention(retain_max, retain_min, older_than_ms, max_deletes, older_than, external_paths)
         return _reports.expiry_plan(self._call(f"table.plan_{_expirable(of)}_expiry", **retention))
 
     def create_tag(
@@ -115,19 +132,25 @@ class Maintenance(Opened):
         name, retained = _arguments.text("name", name), _arguments.time_or_age("time_retained", time_retained)
         return int(self._call("table.create_tag", name=name, snapshot=snapshot, time_retained=retained))
 
-    def delete_tag(self, name: str, *, dry_run: bool = False) -> Removal:
+    def delete_tag(self, name: str, *, dry_run: bool = False, external_paths: bool = False) -> Removal:
         """Remove a tag, and the files that nothing else needs.
 
         If this tag or anything that stays cannot be read, the tag goes all the same, frees nothing, and warns.
+        `external_paths` is as for `expire_snapshots`.
 
         Raises:
             NotFound: There is no such tag.
+            Unsupported: An Iceberg REST catalog has the tag too, where this client cannot remove it.
         """
-        return self._remove("table.delete_tag", dry_run, name=_arguments.text("name", name))
+        return self._free("table.delete_tag", dry_run, external_paths, name=_arguments.text("name", name))
 
-    def expire_tags(self, older_than: TimeOrAge | None = None, *, dry_run: bool = False) -> Removal:
+    def expire_tags(
+        self, older_than: TimeOrAge | None = None, *, dry_run: bool = False, external_paths: bool = False
+    ) -> Removal:
         """Remove the tags whose lifetime is over, and with `older_than` also all that were made before then."""
-        return self._remove("table.expire_tags", dry_run, older_than=_arguments.time_or_age("older_than", older_than))
+        return self._free(
+            "table.expire_tags", dry_run, external_paths, older_than=_arguments.time_or_age("older_than", older_than)
+        )
 
     def create_branch(self, name: str, tag: str | None = None) -> None:
         """Start a branch from a tag, or an empty one with this table's schema. Open it with ``copy({"branch": name})``.
@@ -138,19 +161,20 @@ class Maintenance(Opened):
         """
         self._call("table.create_branch", name=_arguments.text("name", name), tag=tag)
 
-    def delete_branch(self, name: str, *, dry_run: bool = False) -> Removal:
+    def delete_branch(self, name: str, *, dry_run: bool = False, external_paths: bool = False) -> Removal:
         """Remove a branch with its snapshots and tags, and the files that nothing else needs.
 
         If this branch or anything that stays cannot be read, the branch goes all the same, frees nothing, and warns.
+        `external_paths` is as for `expire_snapshots`.
 
         Raises:
             NotFound: There is no such branch.
             InvalidArgument: It is ``main``, or an option such as ``scan.fallback-branch`` names it.
         """
-        return self._remove("table.delete_branch", dry_run, name=_arguments.text("name", name))
+        return self._free("table.delete_branch", dry_run, external_paths, name=_arguments.text("name", name))
 
     def reset_consumer(self, name: str, next_snapshot: int) -> None:
-        """Create or move a consumer. Expiry keeps its next snapshot and all later ones.
+        """Create or move a consumer. Expiry keeps what it needs to read its next snapshot and all later ones.
 
         Raises:
             NotFound: That snapshot has expired, or is more than one past the latest.
@@ -184,6 +208,7 @@ class Maintenance(Opened):
 
         Raises:
             InvalidArgument: `older_than` is in the future.
+            Corrupt: The table has lost snapshots or a schema, or has a link that leads nowhere. Nothing was deleted.
         """
         reply = self._call(
             "table.remove_orphan_files",
@@ -196,7 +221,8 @@ class Maintenance(Opened):
     def verify(self, deep: bool = False) -> Verification:
         """Check that every snapshot, tag, branch and changelog has every file that it needs, at the recorded size.
 
-        Damage is not raised but returned, in ``problems``: each names the file and who needs it.
+        Damage is not raised but returned, in ``problems``: each names the file and who needs it. Lost snapshots, lost
+        schemas, a link that leads nowhere and a ``LATEST`` that names a stray snapshot are problems too.
 
         Args:
             deep: Also decode every data file and deletion vector, and check row counts and key order.
@@ -215,6 +241,9 @@ class Maintenance(Opened):
     def _remove(self, operation: str, dry_run: bool, **arguments: object) -> Removal:
         return _reports.removal(self._call(operation, dry_run=_flag("dry_run", dry_run), **arguments))
 
+    def _free(self, operation: str, dry_run: bool, external_paths: bool, **arguments: object) -> Removal:
+        return self._remove(operation, dry_run, external_paths=_flag("external_paths", external_paths), **arguments)
+
 
 def _flag(name: str, value: object) -> bool:
     """Refuse anything but a bool, so that None or "" cannot turn a preview into a deletion."""
@@ -230,7 +259,12 @@ def _expirable(of: object) -> object:
 
 
 def _retention(
-    retain_max: object, retain_min: object, older_than_ms: object, max_deletes: object, older_than: object
+    retain_max: object,
+    retain_min: object,
+    older_than_ms: object,
+    max_deletes: object,
+    older_than: object,
+    external_paths: object,
 ) -> dict[str, Any]:
     return {
         "retain_max": retain_max,
@@ -238,4 +272,5 @@ def _retention(
         "older_than_ms": older_than_ms,
         "max_deletes": max_deletes,
         "older_than": _arguments.time_or_age("older_than", older_than),
+        "external_paths": _flag("external_paths", external_paths),
     }

@@ -21,7 +21,8 @@ if TYPE_CHECKING:
 
 class _Procedure(NamedTuple):
     run: Callable[..., dict[str, Any]]
-    # The arguments after the table, in Flink's order. One with "!" is required, and one with "-" is refused.
+    # The arguments after the table, in Flink's order, and then ours.
+    # One with "!" is required, and one with "-" is refused.
     signature: str
 
 
@@ -63,14 +64,14 @@ def _create_branch(table: Table, branch: str, tag: str | None = None, ignore_if_
         table.create_branch(branch, tag)
 
 
-def _delete_tags(table: Table, tag: str) -> None:
+def _delete_tags(table: Table, tag: str, external_paths: bool = False) -> None:
     for name in _listed(table, "tag", tag):
-        table.delete_tag(name)
+        table.delete_tag(name, external_paths=external_paths)
 
 
-def _delete_branches(table: Table, branch: str) -> None:
+def _delete_branches(table: Table, branch: str, external_paths: bool = False) -> None:
     for name in _listed(table, "branch", branch):
-        table.delete_branch(name)
+        table.delete_branch(name, external_paths=external_paths)
 
 
 def _listed(table: Table, kind: str, text: str) -> list[str]:
@@ -81,7 +82,7 @@ def _listed(table: Table, kind: str, text: str) -> list[str]:
     return [text] if text in existing.to_pylist() else [name.strip() for name in text.split(",")]
 
 
-_RETENTION = "retain_max retain_min older_than max_deletes options"
+_RETENTION = "retain_max retain_min older_than max_deletes options external_paths"
 _PROCEDURES = {
     "expire_snapshots": _Procedure(
         lambda table, **given: {"deleted_snapshots_count": table.expire_snapshots(**given)}, _RETENTION
@@ -94,10 +95,10 @@ _PROCEDURES = {
         _done(_compact), "-partitions -order_strategy -order_by options -where -partition_idle_time compact_strategy"
     ),
     "create_tag": _Procedure(_done(_create_tag), "!tag snapshot_id time_retained"),
-    "delete_tag": _Procedure(_done(_delete_tags), "!tag"),
-    "expire_tags": _Procedure(_done(lambda table, **given: table.expire_tags(**given)), "older_than"),
+    "delete_tag": _Procedure(_done(_delete_tags), "!tag external_paths"),
+    "expire_tags": _Procedure(_done(lambda table, **given: table.expire_tags(**given)), "older_than external_paths"),
     "create_branch": _Procedure(_done(_create_branch), "!branch tag ignore_if_exists"),
-    "delete_branch": _Procedure(_done(_delete_branches), "!branch"),
+    "delete_branch": _Procedure(_done(_delete_branches), "!branch external_paths"),
     "reset_consumer": _Procedure(_done(_reset_consumer), "!consumer_id next_snapshot_id"),
 }
 
@@ -123,7 +124,7 @@ def call(catalog: Catalog, connection: duckdb.DuckDBPyConnection, select: Tree) 
             raise InvalidArgument(f"{name} needs the argument {key}")
         if mark == "-" and key in given:
             raise Unsupported(f"{name} does not support the argument {key}; leave it out")
-    for key in given.keys() & {"dry_run", "ignore_if_exists"}:
+    for key in given.keys() & {"dry_run", "ignore_if_exists", "external_paths"}:
         if not isinstance(given[key], bool):
             raise _arguments.wrong_type(key, "TRUE or FALSE", given[key])
     table = table_named(catalog, given.pop("table", None))

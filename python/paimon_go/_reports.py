@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import datetime as dt
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import pyarrow as pa
@@ -43,11 +43,16 @@ class ExpiryPlan(Shown):
     """``retain_max``, ``retain_min``, ``older_than_ms`` and ``max_deletes``."""
     held_back: pa.Table
     """Each consumer, limit, tag, branch or changelog that holds more: ``kind``, ``name``, ``snapshots``, ``bytes``."""
+    external: pa.Table = field(default_factory=FILES.empty_table)
+    """Those of the `files` that lie outside the table's directory, where a copy of the table would share them."""
 
     def _card(self) -> Card:
         ids = f" ({self.snapshots[0]} to {self.snapshots[-1]})" if self.snapshots else ""
         what = f"{counted(len(self.snapshots), 'snapshot')}{ids}, {_amount(len(self.files), self.bytes)}"
         facts = {name: f"{_setting(name, value)} ({source})" for name, (value, source) in self.settings.items()}
+        if len(self.external):
+            amount = _amount(len(self.external), sum(self.external["size"].to_pylist()))
+            facts["external"] = f"{amount} outside the table's directory"
         tables = Rows(_by_kind(self.files), "Would be deleted"), Rows(self.held_back, "Held back")
         return Card("ExpiryPlan", f"to expire {what}", facts, [rows for rows in tables if len(rows.data)])
 
@@ -154,6 +159,7 @@ def expiry_plan(reply: dict[str, Any]) -> ExpiryPlan:
         bytes=reply["bytes"],
         settings={name: Setting(**setting) for name, setting in reply["settings"].items()},
         held_back=pa.Table.from_pylist(reply["held_back"], HELD_BACK),
+        external=pa.Table.from_pylist(reply["external"], FILES),
     )
 
 

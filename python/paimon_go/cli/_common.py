@@ -71,6 +71,15 @@ def add_dry_run(parser: argparse._ActionsContainer) -> None:
     parser.add_argument("--dry-run", action="store_true", help="say what would be deleted, and change nothing")
 
 
+def add_external_paths(parser: argparse.ArgumentParser) -> None:
+    """Let the user of a command that frees files vouch for those outside the table's directory."""
+    parser.add_argument(
+        "--external-paths",
+        action="store_true",
+        help="no other table shares the files outside this one's directory, so delete them without a warning",
+    )
+
+
 def options(arguments: Arguments) -> dict[str, str]:
     """Return the options given with ``--option``."""
     return dict(arguments.option)

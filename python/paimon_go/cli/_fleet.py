@@ -13,8 +13,7 @@ from typing import Any
 
 from .. import _native, _progress
 from .._arguments import local_path
-from .._catalog import Catalog
-from .._errors import InvalidArgument, NotFound, PaimonError
+from .._errors import InvalidArgument, PaimonError, error_of, warn
 from .._table import Table
 from . import _common, _messages, _output
 from ._common import FAILED, MISUSED, SUCCEEDED, Arguments
@@ -44,8 +43,10 @@ class _Run:
 
 
 def add_tables(parser: argparse.ArgumentParser) -> None:
-    """Make a command take any number of tables and warehouses, for `run`."""
-    parser.add_argument("locations", nargs="*", metavar="LOCATION", help="the path or URL of a table or a warehouse")
+    """Make a command take any number of tables, databases and warehouses, for `run`."""
+    parser.add_argument(
+        "locations", nargs="*", metavar="LOCATION", help="the path or URL of a table, database or warehouse"
+    )
     parser.add_argument("--tables-from", metavar="FILE", help="more locations, one a line; - is standard input")
     parser.add_argument("--jobs", type=_common.positive, default=1, metavar="N", help="tables to work on at once")
     _common.add_branch(parser)
@@ -121,33 +122,27 @@ def _find_tables(arguments: Arguments) -> list[_Run]:
             if arguments.tables_from == "-"
             else local_path(arguments.tables_from).read_text("utf-8-sig")
         )
-        locations += [line for line in map(str.strip, listing.splitlines()) if line and not line.startswith("#")]
+        # Standard input may bring a byte order mark too.
+        lines = map(str.strip, listing.removeprefix("\ufeff").splitlines())
+        listed = [line for line in lines if line and not line.startswith("#")]
+        if not listed:
+            warn(f"--tables-from {arguments.tables_from} names no table; did the command that writes it fail?")
+        locations += listed
     elif not locations:
-        raise InvalidArgument("give the location of a table or a warehouse, or --tables-from FILE")
+        raise InvalidArgument("give the location of a table, a database or a warehouse, or --tables-from FILE")
     found = (one for location in locations for one in _expand(location, _common.options(arguments)))
     return list({one.location: one for one in found}.values())
 
 
 def _expand(location: str, options: dict[str, str]) -> list[_Run]:
-    """Return the table at a location, or the tables of the warehouse there."""
+    """Return the table at a location, or the tables of the database or warehouse there, damaged ones included."""
     try:
-        try:
-            return [_Run(Table(location, {**options, "branch": "main"}).location)]
-        except NotFound:
-            catalog = Catalog(location, options)
-            if not (databases := catalog.list_databases()):
-                raise NotFound(
-                    "there is neither a table nor a warehouse here; check the location", thing="table"
-                ) from None
+        found = _native.call("catalog.find_tables", None, {"location": location, "options": options})
     except PaimonError as error:
         return [_Run(location, error=error)]
-    runs = []
-    for database in databases:
-        try:
-            runs += [_Run(catalog._locate(database, name)) for name in catalog.list_tables(database)]
-        except PaimonError as error:
-            runs.append(_Run(catalog._locate(database), error=error))
-    return runs
+    if not found:
+        warn(f"{location} has no table")
+    return [_Run(one["location"], error=one["error"] and error_of(**one["error"])) for one in found]
 
 
 def _report(arguments: Arguments, one: _Run) -> None:

@@ -40,7 +40,8 @@ def warnings_shown() -> Iterator[None]:
         gathered = _gathered.get()
         if gathered is None:
             say(f"warning: {message}")
-        else:
+        elif str(message) not in gathered:
+            # A job may make several calls, each of which meets the same trouble.
             gathered.append(str(message))
 
     with warnings.catch_warnings():

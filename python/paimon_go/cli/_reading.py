@@ -11,11 +11,22 @@ from typing import Any
 import pyarrow as pa
 
 from .._arguments import EPOCH
+from .._catalog import Catalog
 from .._errors import InvalidArgument, warn
 from .._scan import Bound, parse_time
 from .._table import Table
 from . import _output
-from ._common import TIME_HELP, Arguments, Commands, add_command, add_table, add_warehouse, open_catalog, open_table
+from ._common import (
+    TIME_HELP,
+    Arguments,
+    Commands,
+    add_command,
+    add_table,
+    add_warehouse,
+    open_catalog,
+    open_table,
+    options,
+)
 
 _TABLES = pa.schema([("database", pa.string()), ("table", pa.string()), ("location", pa.string())])
 _RANGE_OPTIONS = "incremental-between", "incremental-between-timestamp"
@@ -84,9 +95,13 @@ def _given(arguments: Arguments, *names: str) -> dict[str, Any]:
 
 
 def tables(arguments: Arguments) -> None:
-    """List a warehouse's tables."""
+    """List the tables of a warehouse, or of one database."""
     catalog = open_catalog(arguments)
     databases = catalog.list_databases() if arguments.database is None else [arguments.database]
+    warehouse, _, folder = catalog.warehouse.rpartition("/")
+    if not databases and folder.endswith(".db"):
+        catalog = Catalog(warehouse or "/", options(arguments))
+        databases = [folder.removesuffix(".db")]
     if not databases:
         warn(f"{catalog.warehouse} has no databases; is it a warehouse?")
     rows = [

@@ -10,7 +10,7 @@ from .._cells import counted, size
 from .._reports import Removal
 from .._table import Table
 from . import _fleet, _output
-from ._common import Arguments, Commands, add_command, add_dry_run, add_group, add_table, open_table
+from ._common import Arguments, Commands, add_command, add_dry_run, add_external_paths, add_group, add_table, open_table
 from ._fleet import Outcome
 
 
@@ -22,6 +22,7 @@ def add_commands(commands: Commands) -> None:
     parser.add_argument("--time-retained", metavar="AGE", help="the age at which `tag expire` removes it, such as 30d")
     parser = _add_expiry(tag, expire_tags)
     parser.add_argument("--older-than", metavar="TIME", help="also remove every tag made before this time or age")
+    add_external_paths(parser)
 
     branch = _add_family(commands, "branch", "branches", Table.delete_branch, "List, create and delete branches.")
     parser = _add_named(branch, "create", create_branch)
@@ -39,12 +40,14 @@ def _add_family(
     commands: Commands, noun: str, system_table: str, delete: Callable[..., Removal], summary: str
 ) -> Commands:
     """Add a command with the actions that all three have, and return its actions."""
+    frees_files = noun != "consumer"
 
     def list_all(arguments: Arguments) -> None:
         _output.write_rows(arguments, open_table(arguments).system_table(system_table).to_reader())
 
     def delete_one(arguments: Arguments) -> None:
-        removal = delete(open_table(arguments), arguments.name, dry_run=arguments.dry_run)
+        vouched = {"external_paths": arguments.external_paths} if frees_files else {}
+        removal = delete(open_table(arguments), arguments.name, dry_run=arguments.dry_run, **vouched)
         outcome = _removed(noun, removal, arguments.dry_run)
         _output.report(arguments, outcome.facts, [outcome.summary])
 
@@ -52,7 +55,10 @@ def _add_family(
     parser = add_command(actions, "list", list_all, summary=f"List the {system_table}.")
     add_table(parser)
     _output.add_row_output(parser)
-    add_dry_run(_add_named(actions, "delete", delete_one, f"Delete a {noun}, and so release what it holds."))
+    parser = _add_named(actions, "delete", delete_one, f"Delete a {noun}, and so release what it holds.")
+    add_dry_run(parser)
+    if frees_files:
+        add_external_paths(parser)
     return actions
 
 
@@ -91,10 +97,13 @@ def create_tag(arguments: Arguments) -> None:
 
 def expire_tags(arguments: Arguments) -> int:
     """Delete the tags whose lifetime is over."""
-    dry_run = arguments.dry_run
-    return _fleet.run(
-        arguments, lambda table: _removed("tag", table.expire_tags(arguments.older_than, dry_run=dry_run), dry_run)
-    )
+
+    def job(table: Table) -> Outcome:
+        dry_run = arguments.dry_run
+        removal = table.expire_tags(arguments.older_than, dry_run=dry_run, external_paths=arguments.external_paths)
+        return _removed("tag", removal, dry_run)
+
+    return _fleet.run(arguments, job)
 
 
 def create_branch(arguments: Arguments) -> None:

@@ -12,7 +12,7 @@ from .._cells import counted, size
 from .._reports import NO_LIMIT
 from .._table import Table
 from . import _fleet
-from ._common import TIME_HELP, Arguments, Commands, add_command, add_dry_run, positive
+from ._common import TIME_HELP, Arguments, Commands, add_command, add_dry_run, add_external_paths, positive
 from ._fleet import Outcome
 
 
@@ -24,6 +24,7 @@ def add_commands(commands: Commands) -> None:
     parser.add_argument("--retain-min", type=int, metavar="N", help="keep at least N snapshots, however old")
     parser.add_argument("--older-than", metavar="TIME", help=TIME_HELP)
     parser.add_argument("--max-deletes", type=positive, metavar="N", help="expire at most N; the default is no limit")
+    add_external_paths(parser)
     add_dry_run(parser)
 
     parser = add_command(commands, "remove-orphans", remove_orphans)
@@ -49,17 +50,22 @@ def expire(arguments: Arguments) -> int:
     What is not given falls back to the table's options, then to Java's defaults: one hour, and at least 10 kept.
     Long-lived changelogs go by the table's own retention.
     """
-    limit: dict[str, Any] = {"max_deletes": arguments.max_deletes or NO_LIMIT}
-    retention = {name: getattr(arguments, name) for name in ("retain_max", "retain_min", "older_than")} | limit
+    for_both: dict[str, Any] = {
+        "max_deletes": arguments.max_deletes or NO_LIMIT,
+        "external_paths": arguments.external_paths,
+    }
+    retention = {name: getattr(arguments, name) for name in ("retain_max", "retain_min", "older_than")} | for_both
 
     def preview(table: Table) -> Outcome:
-        plan, changelogs = table.plan_expiry(**retention), table.plan_expiry(of="changelogs", **limit)
+        plan, changelogs = table.plan_expiry(**retention), table.plan_expiry(of="changelogs", **for_both)
         files = pa.concat_tables([plan.files, changelogs.files])
+        external = pa.concat_tables([plan.external, changelogs.external])
         outcome = _expired(
             plan.snapshots, changelogs.snapshots, len(files), plan.bytes + changelogs.bytes, dry_run=True
         )
         outcome.facts |= {
             "paths": files["path"].to_pylist(),
+            "external": external["path"].to_pylist(),
             "settings": {name: setting._asdict() for name, setting in plan.settings.items()},
             "held_back": _cells.records(plan.held_back),
         }
@@ -67,10 +73,13 @@ def expire(arguments: Arguments) -> int:
             f"held back by {kind} {name}: {counted(snapshots, 'snapshot')}, {size(held)}"
             for kind, name, snapshots, held in _cells.rows(plan.held_back)
         ]
+        if len(external):
+            amount = f"{counted(len(external), 'external file')}, {size(sum(external['size'].to_pylist()))}"
+            outcome.details.append(f"outside the table's directory: {amount}")
         return outcome
 
     def perform(table: Table) -> Outcome:
-        done, changelogs = table.run_expiry(**retention), table.run_expiry(of="changelogs", **limit)
+        done, changelogs = table.run_expiry(**retention), table.run_expiry(of="changelogs", **for_both)
         files, freed = done.files + changelogs.files, done.bytes + changelogs.bytes
         outcome = _expired(done.snapshots, changelogs.snapshots, files, freed, dry_run=False)
         outcome.facts["remaining"] = done.remaining
