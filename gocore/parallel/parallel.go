@@ -45,12 +45,15 @@ func ForEach(ctx context.Context, n, workers int, work func(ctx context.Context,
 	)
 	drain := func() (err error) {
 		defer fault.Recover(&err)
-		for i := int(next.Add(1) - 1); i < n && err == nil; i = int(next.Add(1) - 1) {
-			if err = inner.Err(); err == nil {
-				err = work(inner, i)
+		for {
+			i := int(next.Add(1) - 1)
+			if i >= n {
+				return nil
+			}
+			if err := step(inner, i, work); err != nil {
+				return err
 			}
 		}
-		return err
 	}
 	run := func() {
 		if err := drain(); err != nil {
@@ -69,11 +72,16 @@ func ForEach(ctx context.Context, n, workers int, work func(ctx context.Context,
 func inTurn(ctx context.Context, n int, work func(ctx context.Context, i int) error) (err error) {
 	defer fault.Recover(&err)
 	for i := 0; i < n && err == nil; i++ {
-		if err = ctx.Err(); err == nil {
-			err = work(ctx, i)
-		}
+		err = step(ctx, i, work)
 	}
 	return err
+}
+
+func step(ctx context.Context, i int, work func(ctx context.Context, i int) error) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	return work(ctx, i)
 }
 
 // Map is ForEach with one result for each input, in the inputs' order.

@@ -9,6 +9,7 @@ import (
 	"github.com/paimon-go/paimon_go/gocore/parallel"
 	"github.com/paimon-go/paimon_go/gocore/predicate"
 	"github.com/paimon-go/paimon_go/gocore/spec"
+	"github.com/paimon-go/paimon_go/gocore/storage"
 	"github.com/paimon-go/paimon_go/gocore/types"
 )
 
@@ -191,7 +192,7 @@ func (r *Reading) spread(ctx context.Context, tasks int, rows int64, work func(i
 	return parallel.ForEach(ctx, tasks, workers, func(_ context.Context, i int) error { return work(i) })
 }
 
-func (s *Source) isRemote() bool { return s.Store.FS.Concurrency() > parallel.CPUs() }
+func (s *Source) isRemote() bool { return storage.CapabilitiesOf(s.Store.Root).Remote }
 
 // Open reads one split that is not a diff. The stream does its work under ctx, in calls to Next.
 func (r *Reading) Open(ctx context.Context, split *Split) (column.Stream, error) {

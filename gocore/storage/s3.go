@@ -127,7 +127,8 @@ func appendEntries(entries []Entry, page *s3.ListObjectsV2Output, prefix string)
 	}
 	for _, common := range page.CommonPrefixes {
 		name, ok := strings.CutPrefix(aws.ToString(common.Prefix), prefix)
-		if name = strings.TrimSuffix(name, "/"); ok && IsName(name) {
+		name = strings.TrimSuffix(name, "/")
+		if ok && IsName(name) {
 			entries = append(entries, Entry{Name: name, IsDir: true})
 		}
 	}

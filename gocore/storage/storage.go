@@ -1,7 +1,3 @@
-// Package storage is the one interface to files, wherever they lie.
-//
-// A path is in the form that Normalize returns. Errors are fault.NotFound, fault.AlreadyExists or
-// fault.Storage and name the path, or are the context's own.
 package storage
 
 import (

@@ -263,7 +263,8 @@ func (f *FS) PutIfAbsent(ctx context.Context, path string, data []byte) error {
 func (f *FS) Delete(ctx context.Context, paths ...string) (absent int, first error) {
 	for _, path := range paths {
 		n, err := fetch(f, Delete, path, func() (int, error) { return f.inner.Delete(ctx, path) })
-		if absent += n; first == nil {
+		absent += n
+		if first == nil {
 			first = err
 		}
 	}

@@ -3,8 +3,12 @@ package s3mock
 
 import (
 	"bytes"
+	"crypto/md5"
+	"encoding/base64"
 	"encoding/xml"
 	"fmt"
+	"hash"
+	"hash/crc32"
 	"io"
 	"maps"
 	"net/http"
@@ -132,6 +136,8 @@ func (s *Server) serve(operation string, w http.ResponseWriter, r *http.Request,
 	switch {
 	case bucket != Bucket:
 		Refuse(w, http.StatusNotFound, "NoSuchBucket", "")
+	case !matchesChecksums(r, body):
+		Refuse(w, http.StatusBadRequest, "InvalidDigest", "")
 	case operation == "GetObject", operation == "HeadObject":
 		s.get(w, r, key)
 	default:
@@ -139,6 +145,20 @@ func (s *Server) serve(operation string, w http.ResponseWriter, r *http.Request,
 		defer s.mu.Unlock()
 		s.change(operation, w, r, key, body)
 	}
+}
+
+func hasChecksum(r *http.Request) bool {
+	return r.Header.Get("Content-MD5") != "" || r.Header.Get("X-Amz-Checksum-Crc32") != ""
+}
+
+func matchesChecksums(r *http.Request, body []byte) bool {
+	for header, sum := range map[string]hash.Hash{"Content-MD5": md5.New(), "X-Amz-Checksum-Crc32": crc32.NewIEEE()} {
+		if given := r.Header.Get(header); given != "" {
+			sum.Write(body)
+			return given == base64.StdEncoding.EncodeToString(sum.Sum(nil))
+		}
+	}
+	return true
 }
 
 func (s *Server) get(w http.ResponseWriter, r *http.Request, key string) {
@@ -173,7 +193,7 @@ func (s *Server) change(operation string, w http.ResponseWriter, r *http.Request
 		var request struct {
 			Keys []string `xml:"Object>Key"`
 		}
-		if xml.Unmarshal(body, &request) != nil || len(request.Keys) > 1000 || r.Header.Get("Content-MD5") == "" {
+		if xml.Unmarshal(body, &request) != nil || len(request.Keys) > 1000 || !hasChecksum(r) {
 			Refuse(w, http.StatusBadRequest, "MalformedXML", "")
 			return
 		}
@@ -240,8 +260,11 @@ func (s *Server) list(w http.ResponseWriter, r *http.Request) {
 	names, after := map[string]bool{}, query.Get("continuation-token")
 	for key := range s.objects {
 		if rest, ok := strings.CutPrefix(key, prefix); ok {
-			if name := prefix + strings.SplitAfterN(rest, "/", 2)[0]; name > after {
-				names[name] = true
+			if query.Has("delimiter") {
+				key = prefix + strings.SplitAfterN(rest, "/", 2)[0]
+			}
+			if key > after {
+				names[key] = true
 			}
 		}
 	}
@@ -251,7 +274,7 @@ func (s *Server) list(w http.ResponseWriter, r *http.Request) {
 		page, result.IsTruncated, result.NextContinuationToken = page[:limit], true, page[limit-1]
 	}
 	for _, name := range page {
-		if name != prefix && strings.HasSuffix(name, "/") {
+		if query.Has("delimiter") && name != prefix && strings.HasSuffix(name, "/") {
 			result.CommonPrefixes = append(result.CommonPrefixes, struct{ Prefix string }{name})
 		} else {
 			result.Contents = append(result.Contents, listed{name, len(s.objects[name].data), s.objects[name].modified.UTC()})

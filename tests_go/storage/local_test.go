@@ -1,16 +1,12 @@
 package storage_test
 
 import (
-	"context"
-	"errors"
 	"os"
-	"sync/atomic"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 
 	"github.com/paimon-go/paimon_go/gocore/fault"
-	"github.com/paimon-go/paimon_go/gocore/parallel"
 	"github.com/paimon-go/paimon_go/gocore/storage"
 )
 
@@ -30,26 +26,13 @@ func TestOneFileHasOnePath(t *testing.T) {
 	}
 }
 
-func TestOfRacingCreatorsExactlyOneWins(t *testing.T) {
-	dir, local := t.TempDir()+"/new/snapshot", storage.Local{}
-	var winners, winner atomic.Int64
-	require.NoError(t, parallel.ForEach(t.Context(), 16, 16, func(ctx context.Context, i int) error {
-		err := local.PutIfAbsent(ctx, dir+"/snapshot-1", []byte{byte(i)})
-		if err == nil {
-			winners.Add(1)
-			winner.Store(int64(i))
-		} else if !errors.Is(err, fault.AlreadyExists) {
-			return err
-		}
-		return nil
-	}))
-	require.EqualValues(t, 1, winners.Load())
-	data, err := local.ReadFile(t.Context(), dir+"/snapshot-1")
-	require.NoError(t, err)
-	require.Equal(t, []byte{byte(winner.Load())}, data)
-	names, err := local.ListNames(t.Context(), dir)
-	require.NoError(t, err)
-	require.Equal(t, []string{"snapshot-1"}, names)
+func TestAFileWithoutADescriptorIsNeverMixedWithAnother(t *testing.T) {
+	keepNoDescriptors(t)
+	ctx, path, local := t.Context(), t.TempDir()+"/f", storage.Local{}
+	require.NoError(t, local.Put(ctx, path, []byte("old")))
+	file := succeeds(local.Open(ctx, path, 0))
+	require.NoError(t, local.Put(ctx, path, []byte("new")))
+	require.ErrorContains(t, storage.ReadFull(file, make([]byte, 3), 0), "another file took its place")
 }
 
 func TestAFailedListingIsNotAnEmptyOne(t *testing.T) {

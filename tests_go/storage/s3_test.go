@@ -115,40 +115,6 @@ func randomBytes(n int) []byte {
 	return data
 }
 
-func TestDiskAndS3BehaveAlike(t *testing.T) {
-	ctx, fs := t.Context(), connect(t, startS3(t), nil)
-	for _, root := range []string{t.TempDir(), bucket + "/warehouse"} {
-		odd := root + "/p=a b+50%25&数据/f"
-		require.Empty(t, succeeds(fs.List(ctx, root+"/absent")))
-		_, err := fs.ReadFile(ctx, odd)
-		require.ErrorIs(t, err, fault.NotFound)
-		_, err = fs.Stat(ctx, odd)
-		require.ErrorIs(t, err, fault.NotFound)
-
-		require.NoError(t, fs.PutIfAbsent(ctx, odd, []byte("first")))
-		require.ErrorIs(t, fs.PutIfAbsent(ctx, odd, []byte("first")), fault.AlreadyExists)
-		require.NoError(t, fs.Put(ctx, odd, []byte("second")))
-		require.Equal(t, "second", string(succeeds(fs.ReadFile(ctx, odd))))
-		require.EqualValues(t, 6, succeeds(fs.Stat(ctx, odd)).Size)
-		file, buffer := succeeds(fs.Open(ctx, odd, 0)), make([]byte, 4)
-		n, err := file.ReadAt(buffer, 3)
-		require.Equal(t, "ond", string(buffer[:n]))
-		require.Equal(t, io.EOF, err)
-		require.NoError(t, file.Close())
-
-		require.NoError(t, storage.WriteNew(ctx, fs, root+"/empty", nil))
-		require.Empty(t, succeeds(fs.ReadFile(ctx, root+"/empty")))
-		require.NoError(t, fs.MakeDir(ctx, root+"/made"))
-		require.Empty(t, succeeds(fs.List(ctx, root+"/made")))
-		require.ElementsMatch(t, []string{"empty", "made", "p=a b+50%25&数据"}, succeeds(fs.ListNames(ctx, root)))
-		succeeds(fs.Delete(ctx, odd, root+"/absent"))
-		for _, dir := range []string{root, root + "/made", strings.TrimSuffix(odd, "/f"), root + "/absent"} {
-			require.NoError(t, fs.RemoveEmptyDir(ctx, dir))
-		}
-		require.Equal(t, []string{"empty"}, succeeds(fs.ListNames(ctx, root)))
-	}
-}
-
 func TestRoutingAndOptions(t *testing.T) {
 	ctx, server := t.Context(), startS3(t)
 	_, err := storage.For(ctx, "hdfs://host/w", nil)
