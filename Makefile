@@ -7,6 +7,8 @@ LIBRARY := python/paimon_go/libpaimon.so
 GOLANGCI_VERSION := v2.15.0
 TOOLS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/paimon_go
 GOLANGCI := $(TOOLS)/golangci-lint-$(GOLANGCI_VERSION)/golangci-lint
+APIDIFF_VERSION := v0.0.0-20260112195511-716be5621a96
+APIDIFF := $(TOOLS)/apidiff-$(APIDIFF_VERSION)/apidiff
 # For test-s3. Unless it is on the PATH, micromamba installs it.
 WEED ?= $(or $(shell command -v weed),$(TOOLS)/seaweedfs/bin/weed)
 # For interop, as an S3 server that checks keys. micromamba installs it.
@@ -25,7 +27,7 @@ JDK := $(if $(shell javac -version >/dev/null 2>&1 && command -v mvn),,$(TOOLS)/
 WITH_JDK := $(if $(JDK),JAVA_HOME=$(TOOLS)/jdk/lib/jvm PATH="$(TOOLS)/jdk/bin:$$PATH")
 
 .DEFAULT_GOAL := help
-.PHONY: bench docs help demo lib test test-go test-py test-s3 lint format dist check-install test-versions clean interop interop-clients
+.PHONY: bench docs help demo lib test test-go test-race check-api test-py test-s3 lint format dist check-install test-versions clean interop interop-clients
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "%-15s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -33,8 +35,8 @@ help: ## List the targets
 demo: lib $(VENV)/.installed ## Read the audit log of a bundled table, and expire its snapshots
 	$(BIN)/paimon-go demo
 
-lib: ## Build the shared library in place, for .venv or PYTHONPATH=python
-	CGO_ENABLED=1 go build -buildmode=c-shared -ldflags='-s -w' -o build/libpaimon.so ./cabi
+lib: ## Build the shared library in place, with the debug operations that tests use
+	CGO_ENABLED=1 go build -tags paimon_debug -buildmode=c-shared -ldflags='-s -w' -o build/libpaimon.so ./cabi
 	install build/libpaimon.so $(LIBRARY)
 
 test: test-go test-py ## Run the Go and the Python tests
@@ -42,6 +44,9 @@ test: test-go test-py ## Run the Go and the Python tests
 test-go:
 	go test ./...
 	GODEBUG=cpu.avx2=off go test -count=1 ./tests_go/column
+
+test-race: ## Run the Go tests with the race detector
+	go test -race -timeout 30m ./...
 
 test-py: lib $(VENV)/.installed-dev
 	$(BIN)/python -m pytest --numprocesses 2 --dist loadfile
@@ -56,6 +61,9 @@ lint: $(GOLANGCI) $(VENV)/.installed-dev ## Run golangci-lint, go mod tidy, ruff
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/python -m mypy.stubtest paimon_go --mypy-config-file pyproject.toml --allowlist .ci/stubtest-allowlist
+
+check-api: $(APIDIFF) ## Compare the Go API under gocore/ with the released one, in .ci/released.api
+	.ci/check-api $(APIDIFF)
 
 format: $(VENV)/.installed-dev ## Format the Go and the Python code
 	go fmt ./...
@@ -106,6 +114,9 @@ $(VENV)/.installed-release: | $(BIN)/python
 
 $(GOLANGCI):
 	GOBIN=$(@D) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_VERSION)
+
+$(APIDIFF):
+	GOBIN=$(@D) go install golang.org/x/exp/cmd/apidiff@$(APIDIFF_VERSION)
 
 # The bundle is copied alone, since the parent of 2.1.1's POM cannot be resolved. Its libraries are the POM's.
 $(INTEROP)/jars-%/.installed: interop/pom.xml | $(JDK)

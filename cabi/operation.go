@@ -38,7 +38,8 @@ func typed[Target, Arguments any](
 	return func(c *call, id handle, text string) (_ any, err error) {
 		var target Target
 		if _, absent := any(target).(none); !absent {
-			if target, err = lookUp[Target](id); err != nil {
+			target, err = lookUp[Target](id)
+			if err != nil {
 				return nil, err
 			}
 		}

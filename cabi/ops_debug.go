@@ -1,3 +1,5 @@
+//go:build paimon_debug
+
 package main
 
 import (
@@ -17,6 +19,7 @@ import (
 )
 
 // These operations let tests see inside the library, and make it misbehave in ways that no table does on demand.
+// `make lib` builds them in. A wheel does not have them.
 func init() {
 	reads("debug.resources", func(*call, none, none) (any, error) {
 		return map[string]int{
@@ -27,11 +30,11 @@ func init() {
 		_, offset := time.Unix(0, 0).In(instant.Local()).Zone()
 		return map[string]any{"value": os.Getenv(arguments.Name), "utc_offset": offset}, nil
 	})
-	reads("debug.read", func(c *call, _ none, script mishap) (any, error) { return nil, script.play(c.ctx) })
-	changes("debug.change", func(c *call, _ none, script mishap) (any, error) { return "done", script.play(c.ctx) })
-	reads("debug.stream", func(c *call, _ none, script mishap) (any, error) {
+	reads("debug.read", func(c *call, _ none, script debugScript) (any, error) { return nil, script.play(c.ctx) })
+	changes("debug.change", func(c *call, _ none, script debugScript) (any, error) { return "done", script.play(c.ctx) })
+	reads("debug.stream", func(c *call, _ none, script debugScript) (any, error) {
 		return c.stream(func(ctx context.Context) (array.RecordReader, error) {
-			return column.Records(types.ArrowSchema(mishapFields), &mishapStream{ctx: ctx, script: script}), nil
+			return column.Records(types.ArrowSchema(debugFields), &debugStream{ctx: ctx, script: script}), nil
 		})
 	})
 	reads("debug.echo", func(c *call, _, _ none) (any, error) {
@@ -43,17 +46,17 @@ func init() {
 	})
 }
 
-// mishap is a script: warn, stall, then panic or fail.
-type mishap struct {
+// debugScript says what an operation does: warn, stall, then panic or fail.
+type debugScript struct {
 	Warn string
-	// Stall is in milliseconds. A Stubborn stall ignores cancellation, as a commit that is under way does.
+	// Stall is in milliseconds. A stall that is Stubborn ignores cancellation, as a commit that is under way does.
 	Stall    int64
 	Stubborn bool
 	Panic    bool
 	Fail     fault.Kind
 }
 
-func (m mishap) play(ctx context.Context) error {
+func (m debugScript) play(ctx context.Context) error {
 	if m.Warn != "" {
 		fault.Warn(ctx, "%s", m.Warn)
 	}
@@ -74,22 +77,22 @@ func (m mishap) play(ctx context.Context) error {
 	return nil
 }
 
-var mishapFields = []types.Field{{Name: "text", Type: types.String()}}
+var debugFields = []types.Field{{Name: "text", Type: types.String()}}
 
-// mishapStream gives one row, and plays its script in place of the second.
-type mishapStream struct {
+// debugStream gives one row, and plays its script in place of the second.
+type debugStream struct {
 	ctx     context.Context
-	script  mishap
+	script  debugScript
 	started bool
 }
 
-func (s *mishapStream) Next() (*column.Batch, error) {
+func (s *debugStream) Next() (*column.Batch, error) {
 	if s.started {
 		return nil, s.script.play(s.ctx)
 	}
 	s.started = true
-	batch := column.NewBatch(mishapFields)
+	batch := column.NewBatch(debugFields)
 	return batch, batch.AppendRow("first")
 }
 
-func (*mishapStream) Close() {}
+func (*debugStream) Close() {}

@@ -13,9 +13,9 @@ import (
 	"github.com/paimon-go/paimon_go/gocore/parallel"
 )
 
-// closePatience is how long releasing a stream waits for its files and memory to be freed. After that they are
+// closeWait is how long releasing a stream waits for its files and memory to be freed. After that they are
 // freed in the background, so that stalled storage cannot hold up an interrupt.
-const closePatience = 30 * time.Millisecond
+const closeWait = 30 * time.Millisecond
 
 func init() {
 	// stream.fetch makes the next get_next return at once. It gives false at the end. Cancelling it ends the stream.
@@ -165,6 +165,6 @@ func (s *stream) close() {
 	})
 	select {
 	case <-freed:
-	case <-time.After(closePatience):
+	case <-time.After(closeWait):
 	}
 }

@@ -12,6 +12,8 @@ import paimon_go
 from paimon_go import _library, _native
 from paimon_go._native import call
 
+pytestmark = pytest.mark.debug_build
+
 TEXT = pa.schema([("text", pa.string())])
 KINDS = [
     "NotFound", "InvalidArgument", "Corrupt", "Unsupported", "AlreadyExists", "CommitConflict", "StorageError",

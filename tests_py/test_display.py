@@ -70,6 +70,7 @@ def test_plans_and_reports_say_what_matters(orders):
         assert "1 problem" in shown and lost.name in shown
 
 
+@pytest.mark.debug_build
 def test_the_example_notebook_runs_and_long_calls_show_progress_there(monkeypatch, tmp_path):
     nbclient, nbformat = pytest.importorskip("nbclient"), pytest.importorskip("nbformat")
     monkeypatch.setenv("IPYTHONDIR", str(tmp_path))

@@ -116,6 +116,7 @@ def test_forked_workers_and_their_children_use_what_they_inherit(run_python):
     assert printed == "{(3, 3, 3, 3)} 3\n"
 
 
+@pytest.mark.debug_build
 def test_the_interpreter_exits_with_readers_open_and_calls_running(run_python):
     printed = run_python("""
         import threading
@@ -132,6 +133,7 @@ def test_the_interpreter_exits_with_readers_open_and_calls_running(run_python):
 
 
 @linux_only
+@pytest.mark.debug_build
 def test_abandoned_readers_leave_nothing_behind(run_python, orders):
     script = """
         import json, os, sys, time
@@ -157,6 +159,7 @@ def test_abandoned_readers_leave_nothing_behind(run_python, orders):
     assert (after["files"], after["arrow_bytes"]) == (before["files"], 0)
 
 
+@pytest.mark.debug_build
 def test_no_interrupt_is_lost_or_leaks_wherever_it_strikes(run_python):
     printed = run_python("""
         import gc, json, random, signal, time

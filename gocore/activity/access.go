@@ -71,7 +71,7 @@ func (r *Recorder) Wrote(ctx context.Context, w Write, err error) {
 	if !r.fills(context.WithoutCancel(ctx), accessAudit) {
 		return
 	}
-	r.quietly(func() error {
+	r.dropOnFailure(func() error {
 		return r.recordAccess(access{kind: "write", resourceType: "table", started: w.Started, request: request{
 			Operation: w.Operation, Columns: w.Columns, Filter: r.censor().filter(w.Replace, err == nil),
 		}}, err)

@@ -12,7 +12,7 @@ func (r *Recorder) Committed(ctx context.Context, operation string, result *comm
 	if result == nil || result.Snapshot == nil || !r.fills(context.WithoutCancel(ctx), commitReport) {
 		return
 	}
-	r.quietly(func() error {
+	r.dropOnFailure(func() error {
 		values := row{
 			"snapshot_id": result.SnapshotID, "operation": operation, "commit_kind": string(result.Snapshot.CommitKind),
 			"duration_ns": int64(result.Duration), "attempts": int64(result.Attempts),
@@ -55,7 +55,8 @@ func (known totals) fill(ctx context.Context, e *entry) {
 		}
 	} else {
 		var err error
-		if t.counts, err = e.commit.Total(ctx); err != nil {
+		t.counts, err = e.commit.Total(ctx)
+		if err != nil {
 			return
 		}
 	}
@@ -67,12 +68,12 @@ func (known totals) fill(ctx context.Context, e *entry) {
 // addUpTotals fills in, now, the totals of the waiting reports of a table.
 func (q *queue) addUpTotals(ctx context.Context, name string) {
 	ofTable := func(e *entry) bool { return e.from.name == name && e.table == commitReport }
-	patience, cancel := context.WithTimeout(ctx, waitLimit)
+	patience, cancel := context.WithTimeout(ctx, stallLimit)
 	defer cancel()
-	if len(q.waiting(ofTable)) == 0 || q.takeTurn(patience) != nil {
+	if len(q.waiting(ofTable)) == 0 || q.lockFlush(patience) != nil {
 		return
 	}
-	defer q.endTurn()
+	defer q.unlockFlush()
 	known := totals{}
 	for _, e := range q.waiting(ofTable) {
 		known.fill(ctx, e)

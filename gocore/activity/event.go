@@ -52,7 +52,7 @@ func (e *Event) End(results Fields, err error) {
 	if e == nil {
 		return
 	}
-	e.recorder.quietly(func() error {
+	e.recorder.dropOnFailure(func() error {
 		payload := Fields{"arguments": e.arguments, "results": results}
 		if err != nil {
 			payload["error"] = Fields{"kind": fault.KindOf(err), "message": err.Error()}

@@ -48,14 +48,14 @@ func flushEach(ctx context.Context, queues []*queue) error {
 
 // flush makes one commit to each table that has rows waiting. It first waits for a flush that is under way.
 func (q *queue) flush(ctx context.Context) error {
-	if err := q.takeTurn(ctx); err != nil {
+	if err := q.lockFlush(ctx); err != nil {
 		return err
 	}
-	defer q.endTurn()
+	defer q.unlockFlush()
 	limited, cancel := context.WithTimeout(fault.WithWarnings(ctx, func(string) {}), flushLimit)
 	defer cancel()
 	entries, writeID := q.take(), uuid.NewString()
-	// Every table must settle its entries, even after ctx has ended.
+	// Every table must count the outcome of its entries, even after ctx has ended.
 	_ = parallel.ForEach(context.Background(), len(definitions), len(definitions), func(_ context.Context, i int) error {
 		table := definitions[i]
 		batch := slices.DeleteFunc(slices.Clone(entries), func(e *entry) bool { return e.table != table })
@@ -64,8 +64,9 @@ func (q *queue) flush(ctx context.Context) error {
 		}
 		store := batch[len(batch)-1].from.store(table.name)
 		committed, err := commitBatch(limited, store, table, batch, writeID)
-		if q.settle(len(batch), err); err == nil && isUpkeepDue(limited, store, committed.Snapshot) {
-			_ = keepUp(limited, store) // Most likely another process is doing the same. If not, the next one will.
+		q.countOutcome(len(batch), err)
+		if err == nil && isUpkeepDue(limited, store, committed.Snapshot) {
+			_ = runUpkeep(limited, store) // Most likely another process is doing the same. If not, the next one will.
 		}
 		return nil
 	})

@@ -17,7 +17,7 @@ import (
 // maxQueueBytes bounds the text in a queue, whatever the number of its rows.
 const maxQueueBytes = 32 << 20
 
-// entry is a row that waits to be committed. Once it is queued, only the holder of the queue's turn may change it.
+// entry is a row that waits to be committed. Once queued, it may be changed only under the queue's flush lock.
 type entry struct {
 	table  *definition
 	values row
@@ -26,10 +26,10 @@ type entry struct {
 	commit *commit.Result
 }
 
-// queue has the rows that this process owes one warehouse.
+// queue has the rows that this process has yet to commit to one warehouse.
 type queue struct {
-	// turn is full while the queue is being flushed.
-	turn chan struct{}
+	// flushing is a lock, full while the queue is being flushed. Waiting for it can be cancelled.
+	flushing chan struct{}
 
 	mu      sync.Mutex
 	entries []*entry
@@ -66,7 +66,8 @@ var process struct {
 func OnRecording(start func()) {
 	process.Lock()
 	defer process.Unlock()
-	if process.onRecording = start; process.queues != nil {
+	process.onRecording = start
+	if process.queues != nil {
 		start()
 	}
 }
@@ -75,13 +76,14 @@ func (c *client) queue() *queue {
 	process.Lock()
 	defer process.Unlock()
 	if process.queues == nil {
-		if process.queues = map[destination]*queue{}; process.onRecording != nil {
+		process.queues = map[destination]*queue{}
+		if process.onRecording != nil {
 			process.onRecording()
 		}
 	}
 	to := destination{c.Root, c.settings.access}
 	if process.queues[to] == nil {
-		process.queues[to] = &queue{turn: make(chan struct{}, 1), reads: map[*Read]struct{}{}}
+		process.queues[to] = &queue{flushing: make(chan struct{}, 1), reads: map[*Read]struct{}{}}
 	}
 	return process.queues[to]
 }
@@ -128,18 +130,18 @@ func (q *queue) flushWithin(wait time.Duration) {
 	})
 }
 
-func (q *queue) takeTurn(ctx context.Context) error {
+func (q *queue) lockFlush(ctx context.Context) error {
 	select {
-	case q.turn <- struct{}{}:
+	case q.flushing <- struct{}{}:
 		return nil
 	case <-ctx.Done():
 		return ctx.Err()
 	}
 }
 
-func (q *queue) endTurn() { <-q.turn }
+func (q *queue) unlockFlush() { <-q.flushing }
 
-// take empties the queue. Each entry must then be settled.
+// take empties the queue. The outcome of each entry must then be counted.
 func (q *queue) take() []*entry {
 	q.mu.Lock()
 	defer q.mu.Unlock()
@@ -157,8 +159,8 @@ func (q *queue) waiting(chosen func(*entry) bool) []*entry {
 	return slices.DeleteFunc(slices.Clone(q.entries), func(e *entry) bool { return !chosen(e) })
 }
 
-// settle counts pending events as written, or as dropped for a reason.
-func (q *queue) settle(events int, reason error) {
+// countOutcome counts pending events as written, or as dropped for a reason.
+func (q *queue) countOutcome(events int, reason error) {
 	q.mu.Lock()
 	q.status.Pending -= int64(events)
 	if reason == nil {
@@ -203,7 +205,8 @@ func (w Warehouse) Status() (sum Status) {
 		q.mu.Unlock()
 		sum.Pending += status.Pending
 		sum.Written += status.Written
-		if sum.Dropped += status.Dropped; status.LastError != "" {
+		sum.Dropped += status.Dropped
+		if status.LastError != "" {
 			sum.LastError = status.LastError
 		}
 	}

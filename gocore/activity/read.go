@@ -52,7 +52,7 @@ func (s *Scan) access(started time.Time, filter string) access {
 // ReadFailed records an attempt to read that failed before there was a scan to execute.
 func (r *Recorder) ReadFailed(ctx context.Context, s Scan, started time.Time, err error) {
 	if r.fills(ctx, accessAudit) {
-		r.quietly(func() error { return r.recordAccess(s.access(started, r.censor().filter(s.Filter, false)), err) })
+		r.dropOnFailure(func() error { return r.recordAccess(s.access(started, r.censor().filter(s.Filter, false)), err) })
 	}
 }
 
@@ -117,7 +117,7 @@ func (r *Read) End(err error) {
 		return
 	}
 	r.ended.Do(func() {
-		r.recorder.quietly(func() error {
+		r.recorder.dropOnFailure(func() error {
 			defer r.recorder.queue().forget(r)
 			filter := r.recorder.censor().filter(r.scan.Filter, true)
 			if r.reports && r.report != nil {

@@ -35,22 +35,23 @@ type client struct {
 	settings settings
 
 	// known is the last that was seen of the warehouse's switch, or nil.
-	known   atomic.Pointer[sighting]
-	looking sync.Mutex
+	known         atomic.Pointer[cachedSwitch]
+	readingSwitch sync.Mutex
 }
 
-type sighting struct {
+// cachedSwitch is what the switch file said at some time.
+type cachedSwitch struct {
 	tables []string
 	at     time.Time
-	// switches is the count of that name when the look began.
+	// switches is the count of that name when the reading began.
 	switches int64
 }
 
 // switches counts the times that this process has enabled or disabled any warehouse, so that it notices at once.
 var switches atomic.Int64
 
-// waitLimit bounds how long stalled activity tables can hold up the work.
-const waitLimit = 3 * time.Second
+// stallLimit bounds how long stalled activity tables can hold up the work.
+const stallLimit = 3 * time.Second
 
 // For returns the recorder of a warehouse, without touching it. It is nil if the options switch recording off, or if
 // CheckOptions refuses them.
@@ -112,26 +113,28 @@ func (c *client) enabledTables(ctx context.Context) []string {
 	if known := c.known.Load(); c.isFresh(known) {
 		return known.tables
 	}
-	c.looking.Lock()
-	defer c.looking.Unlock()
+	c.readingSwitch.Lock()
+	defer c.readingSwitch.Unlock()
 	known := c.known.Load()
 	if c.isFresh(known) {
 		return known.tables
 	}
-	seen := &sighting{switches: switches.Load()}
-	limited, cancel := context.WithTimeout(ctx, waitLimit)
+	seen := &cachedSwitch{switches: switches.Load()}
+	limited, cancel := context.WithTimeout(ctx, stallLimit)
 	defer cancel()
 	var err error
-	if seen.tables, err = c.readSwitch(limited); err != nil && !errors.Is(err, fault.NotFound) && known != nil {
+	seen.tables, err = c.readSwitch(limited)
+	if err != nil && !errors.Is(err, fault.NotFound) && known != nil {
 		seen.tables = known.tables
 	}
-	if seen.at = time.Now(); ctx.Err() == nil {
+	seen.at = time.Now()
+	if ctx.Err() == nil {
 		c.known.Store(seen)
 	}
 	return seen.tables
 }
 
-func (c *client) isFresh(s *sighting) bool {
+func (c *client) isFresh(s *cachedSwitch) bool {
 	return s != nil && s.switches == switches.Load() && time.Since(s.at) < c.settings.checkInterval
 }
 
@@ -144,8 +147,8 @@ func (r *Recorder) record(table *definition, values row, committed *commit.Resul
 	r.queue().add(entry{table: table, values: values, from: r, commit: committed})
 }
 
-// quietly runs the building of rows, in which not even a bug may fail the caller's work.
-func (r *Recorder) quietly(build func() error) {
+// dropOnFailure runs the building of rows, in which not even a bug may fail the caller's work.
+func (r *Recorder) dropOnFailure(build func() error) {
 	err := func() (err error) {
 		defer fault.Recover(&err)
 		return build()

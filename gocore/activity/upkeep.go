@@ -35,8 +35,8 @@ func isUpkeepDue(ctx context.Context, store *meta.Store, made *spec.Snapshot) bo
 	return err == nil && dayOf(time.UnixMilli(before.TimeMillis)) < dayOf(time.UnixMilli(made.TimeMillis))
 }
 
-// keepUp removes the days that are past retention, merges small files, and expires snapshots.
-func keepUp(ctx context.Context, store *meta.Store) (err error) {
+// runUpkeep removes the days that are past retention, merges small files, and expires snapshots.
+func runUpkeep(ctx context.Context, store *meta.Store) (err error) {
 	defer fault.Recover(&err)
 	schema, err := store.LatestSchema(ctx)
 	if err != nil {

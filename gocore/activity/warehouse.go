@@ -106,7 +106,8 @@ func (w Warehouse) Enable(ctx context.Context, setup Setup) error {
 		if err == nil {
 			err = w.FS.Put(ctx, w.switchPath(), data)
 		}
-		if written = present; err != nil {
+		written = present
+		if err != nil {
 			return err
 		}
 	}
@@ -118,7 +119,8 @@ func (w Warehouse) Disable(ctx context.Context) error {
 		return nil
 	}
 	_, err := w.FS.Delete(ctx, w.switchPath())
-	if switches.Add(1); err != nil {
+	switches.Add(1)
+	if err != nil {
 		return err
 	}
 	return w.Flush(ctx)
@@ -140,7 +142,8 @@ func (w Warehouse) create(ctx context.Context, table *definition, retentionDays 
 	if err := ddl.Create(ctx, store, schema); !errors.Is(err, fault.AlreadyExists) {
 		return err
 	}
-	if schema, err = store.LatestSchema(ctx); err != nil {
+	schema, err = store.LatestSchema(ctx)
+	if err != nil {
 		return err
 	}
 	if !table.describes(schema) {
@@ -153,7 +156,7 @@ func (w Warehouse) create(ctx context.Context, table *definition, retentionDays 
 	if err := ddl.Alter(ctx, store, ddl.AlterOptions(retention, nil)); err != nil {
 		return err
 	}
-	if err := keepUp(ctx, store); err != nil {
+	if err := runUpkeep(ctx, store); err != nil {
 		fault.Warn(ctx, "the retention of %s is set, but will take effect only later: %v", table.name, err)
 	}
 	return ctx.Err()

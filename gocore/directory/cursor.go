@@ -27,7 +27,8 @@ func (c *cursor) fill() (err error) {
 	for !c.ended && (c.batch == nil || c.row == c.batch.Rows) {
 		c.batch.Free()
 		c.batch, err = c.stream.Next()
-		if c.row, c.ended = 0, c.batch == nil; c.ended {
+		c.row, c.ended = 0, c.batch == nil
+		if c.ended {
 			return err
 		}
 		if err := c.checkOrder(); err != nil {
@@ -99,8 +100,8 @@ func equal(a *column.Vector, i int, b *column.Vector, j int) bool {
 		return column.Values[int64](a)[i] == column.Values[int64](b)[j]
 	}
 	for pair := int(a.Offsets[i]); pair < int(a.Offsets[i+1]); pair++ {
-		twin := find(b, j, a.Children[0].Bytes(pair))
-		if twin < 0 || !equal(a.Children[1], pair, b.Children[1], twin) {
+		match := find(b, j, a.Children[0].Bytes(pair))
+		if match < 0 || !equal(a.Children[1], pair, b.Children[1], match) {
 			return false
 		}
 	}

@@ -29,14 +29,15 @@ type diff struct {
 	// out is the batch being filled, and kinds has the kind of each of its rows.
 	out   *column.Batch
 	kinds []types.RowKind
-	// unsummed are its rows that wait for a checksum.
-	unsummed []unsummed
+	// pending are its rows that wait for a checksum.
+	pending []pendingChecksum
 }
 
-type unsummed struct {
+// pendingChecksum is a row of the batch whose checksum is yet to be computed.
+type pendingChecksum struct {
 	row int
-	// onlyForSum says that nothing else differs, so the row is no change unless it gets a checksum.
-	onlyForSum bool
+	// otherwiseSame says that nothing else differs, so the row is no change unless it gets a checksum.
+	otherwiseSame bool
 }
 
 func (d *diff) Close() {
@@ -46,7 +47,7 @@ func (d *diff) Close() {
 
 func (d *diff) Next() (*column.Batch, error) {
 	for !d.listed.ended || !d.stored.ended {
-		d.out, d.kinds, d.unsummed = column.NewBatch(changeFields), d.kinds[:0], d.unsummed[:0]
+		d.out, d.kinds, d.pending = column.NewBatch(changeFields), d.kinds[:0], d.pending[:0]
 		err := d.fillBatch()
 		if err == nil {
 			err = d.finishBatch()
@@ -54,7 +55,8 @@ func (d *diff) Next() (*column.Batch, error) {
 		if err == nil && d.out.Rows > 0 {
 			return d.out, nil
 		}
-		if d.out.Free(); err != nil {
+		d.out.Free()
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -103,9 +105,9 @@ func (d *diff) insert(n int) {
 	first := d.out.Rows
 	d.listed.copyTo(d.out, n)
 	d.mark(types.Insert)
-	for row := first; d.computesSums && row < d.out.Rows; row++ {
+	for row := first; d.computesChecksums && row < d.out.Rows; row++ {
 		if d.out.Columns[checksumColumn].IsNull(row) {
-			d.unsummed = append(d.unsummed, unsummed{row: row})
+			d.pending = append(d.pending, pendingChecksum{row: row})
 		}
 	}
 }
@@ -120,22 +122,22 @@ func (d *diff) update() {
 	listed, stored := &d.listed, &d.stored
 	sameContent := listed.agrees(stored, sizeColumn, modifiedColumn)
 	same := sameContent && listed.agrees(stored, contentTypeColumn, metadataColumn)
-	sumFrom := listed
+	checksumFrom := listed
 	if d.Checksum != "" && listed.isNull(checksumColumn) && !stored.isNull(checksumColumn) && sameContent &&
 		bytes.Equal(listed.etag(), stored.etag()) &&
 		string(stored.batch.Columns[algorithmColumn].Bytes(stored.row)) == d.Checksum {
-		sumFrom = stored
+		checksumFrom = stored
 	}
-	same = same && sumFrom.agrees(stored, algorithmColumn, checksumColumn)
-	needsSum := d.computesSums && sumFrom.isNull(checksumColumn)
-	if needsSum {
-		d.unsummed = append(d.unsummed, unsummed{row: d.out.Rows, onlyForSum: same})
+	same = same && checksumFrom.agrees(stored, algorithmColumn, checksumColumn)
+	needsChecksum := d.computesChecksums && checksumFrom.isNull(checksumColumn)
+	if needsChecksum {
+		d.pending = append(d.pending, pendingChecksum{row: d.out.Rows, otherwiseSame: same})
 	}
-	if needsSum || !same {
+	if needsChecksum || !same {
 		for at := range fields {
 			from := listed
 			if at == algorithmColumn || at == checksumColumn {
-				from = sumFrom
+				from = checksumFrom
 			}
 			d.out.Columns[at].AppendRange(from.batch.Columns[at], from.row, from.row+1)
 		}
@@ -159,35 +161,36 @@ func (d *diff) finishBatch() error {
 			d.result.Changed++
 		}
 	}
-	if len(d.unsummed) == 0 {
+	if len(d.pending) == 0 {
 		return nil
 	}
 	uris, fs := d.out.Columns[uriColumn], d.Home.FS
-	sums, err := parallel.Map(d.ctx, d.unsummed, fs.Concurrency(), func(ctx context.Context, u unsummed) (string, error) {
-		return d.scope.checksumOf(ctx, fs, string(uris.Bytes(u.row)), d.Checksum)
-	})
+	compute := func(ctx context.Context, pending pendingChecksum) (string, error) {
+		return d.scope.checksumOf(ctx, fs, string(uris.Bytes(pending.row)), d.Checksum)
+	}
+	sums, err := parallel.Map(d.ctx, d.pending, fs.Concurrency(), compute)
 	if err == nil {
-		d.fillSums(sums)
+		d.fillChecksums(sums)
 	}
 	return err
 }
 
-// fillSums gives the unsummed rows their checksums, and drops those that turn out to be no change.
-func (d *diff) fillSums(sums []string) {
+// fillChecksums gives the pending rows their checksums, and drops those that turn out to be no change.
+func (d *diff) fillChecksums(sums []string) {
 	out := d.out
 	// A row's checksum is taken from its own position, or from one that is appended here.
 	sources, keep := make([]int32, out.Rows), slices.Repeat([]bool{true}, out.Rows)
 	for row := range sources {
 		sources[row] = int32(row)
 	}
-	for i, u := range d.unsummed {
+	for i, pending := range d.pending {
 		if sums[i] != "" {
-			sources[u.row] = int32(out.Columns[checksumColumn].Len)
+			sources[pending.row] = int32(out.Columns[checksumColumn].Len)
 			appendText(out.Columns[algorithmColumn], d.Checksum)
 			appendText(out.Columns[checksumColumn], sums[i])
 			d.result.Checksums++
-		} else if u.onlyForSum {
-			keep[u.row] = false
+		} else if pending.otherwiseSame {
+			keep[pending.row] = false
 			d.result.Changed--
 		}
 	}
@@ -200,7 +203,8 @@ func (d *diff) fillSums(sums []string) {
 // count takes note of a batch of the listing, and refuses one too many.
 func (d *diff) count(listed *column.Batch) error {
 	d.meter.Add(int64(listed.Rows))
-	if d.result.Objects += int64(listed.Rows); d.maxObjects != nil && d.result.Objects > *d.maxObjects {
+	d.result.Objects += int64(listed.Rows)
+	if d.maxObjects != nil && d.result.Objects > *d.maxObjects {
 		return fault.InvalidArgument.Errorf("the directory %s has more than max_objects=%d objects, so nothing was "+
 			"changed; raise max_objects, or narrow the patterns", d.Name, *d.maxObjects)
 	}

@@ -57,7 +57,8 @@ func (d *Directory) checkAllowed(realBase string) error {
 		if err != nil {
 			return fault.InvalidArgument.Errorf("the catalog option %s is wrong: %w", option.DirectoryLocations.Key, err)
 		}
-		if allowed = append(allowed, location); storage.Within(location, realBase) {
+		allowed = append(allowed, location)
+		if storage.Within(location, realBase) {
 			return nil
 		}
 	}

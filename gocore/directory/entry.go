@@ -41,16 +41,18 @@ type Entry struct {
 
 // NewEntry checks a definition, and gives its base the one spelling.
 func NewEntry(d Definition) (_ *Entry, err error) {
-	if d.Base, err = storage.Normalize(d.Base); err != nil {
+	d.Base, err = storage.Normalize(d.Base)
+	if err != nil {
 		return nil, err
 	}
-	if scheme := storage.Scheme(d.Base); scheme != "" && storage.Within(d.Base, scheme+":///") {
-		return nil, fault.InvalidArgument.Errorf("%s names no bucket; write %s://bucket/path", d.Base, scheme)
+	if err := storage.CheckHost(d.Base); err != nil {
+		return nil, err
 	}
 	if _, err := compilePatterns(d.Include, d.Exclude); err != nil {
 		return nil, err
 	}
-	if d.Checksum, err = algorithmNamed(d.Checksum); err != nil {
+	d.Checksum, err = algorithmNamed(d.Checksum)
+	if err != nil {
 		return nil, err
 	}
 	d.Include, d.Exclude = append([]string{}, d.Include...), append([]string{}, d.Exclude...)

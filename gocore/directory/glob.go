@@ -20,7 +20,8 @@ type patterns struct {
 }
 
 func compilePatterns(include, exclude []string) (p patterns, err error) {
-	if p.include, err = compileGlobs("include", include); err == nil {
+	p.include, err = compileGlobs("include", include)
+	if err == nil {
 		p.exclude, err = compileGlobs("exclude", exclude)
 	}
 	return p, err
@@ -42,7 +43,8 @@ func compileGlobs(role string, globs []string) (*regexp.Regexp, error) {
 	expressions := make([]string, len(globs))
 	for i, glob := range globs {
 		var err error
-		if expressions[i], err = expressionOf(glob, role == "exclude"); err != nil {
+		expressions[i], err = expressionOf(glob, role == "exclude")
+		if err != nil {
 			return nil, fault.InvalidArgument.Errorf("the %s pattern %.200q is not a usable glob: %w", role, glob, err)
 		}
 	}

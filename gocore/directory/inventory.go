@@ -42,7 +42,7 @@ func described(name string, t *types.Type, description string) types.Field {
 }
 
 // A refresh relies on these options. They make a scan come in key order, and a key's last row its whole truth.
-var reliedOn = spec.Options{
+var requiredOptions = spec.Options{
 	option.Bucket.Key: "1", option.MergeEngine.Key: option.Deduplicate, option.DeletionVectors.Key: "false",
 	option.IgnoreDelete.Key: "false", option.SequenceField.Key: "", option.RowKindField.Key: "",
 }
@@ -92,8 +92,8 @@ func (d *Directory) checkRefreshable(schema *spec.Schema) error {
 				"or drop the directory and create it again", d.Name, field.Name, field.Type)
 		}
 	}
-	for key := range reliedOn {
-		if !option.Same(key, schema.Options, reliedOn) {
+	for key := range requiredOptions {
+		if !option.Same(key, schema.Options, requiredOptions) {
 			key = option.Find(key).KeyIn(schema.Options)
 			return fault.Unsupported.Errorf("the inventory of %s cannot be refreshed with the option %s=%s; set it back, "+
 				"or drop the directory and create it again", d.Name, key, schema.Options[key])

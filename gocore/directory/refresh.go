@@ -38,21 +38,21 @@ type Result struct {
 	Checksums int64 `json:"checksums"`
 }
 
-// maxRounds is how often a refresh starts before it yields to the others that keep getting in first.
-const maxRounds = 50
+// maxAttempts is how often a refresh starts before it yields to the others that keep getting in first.
+const maxAttempts = 50
 
-// frugal are the options under which a refresh reads and writes the inventory.
-var frugal = map[string]string{
+// lowMemoryOptions are the options under which a refresh reads and writes the inventory.
+var lowMemoryOptions = map[string]string{
 	option.ReadMemoryBudget.Key: "64 mb", option.ReadBatchSize.Key: "8192", option.WriteBufferSize.Key: "32 mb",
 }
 
 type refresher struct {
 	*Directory
-	scope        *scope
-	inventory    *table.Table
-	maxObjects   *int64
-	computesSums bool
-	// sorted is the listing, unless each round walks the base.
+	scope             *scope
+	inventory         *table.Table
+	maxObjects        *int64
+	computesChecksums bool
+	// sorted is the listing, unless each attempt walks the base.
 	sorted *sorted
 }
 
@@ -73,14 +73,15 @@ func (d *Directory) Refresh(ctx context.Context, request Request) (*Result, erro
 			return nil, err
 		}
 	}
-	for round := 1; ; round++ {
-		result, err := r.round(ctx)
+	for attempt := 1; ; attempt++ {
+		result, err := r.attempt(ctx)
 		if errors.Is(err, errOutOfOrder) && r.sorted == nil {
 			// Some stores with S3's API list in an order of their own.
-			if r.sorted, err = sortListing(r.list(ctx)); err != nil {
+			r.sorted, err = sortListing(r.list(ctx))
+			if err != nil {
 				return nil, err
 			}
-		} else if !errors.Is(err, fault.CommitConflict) || round >= maxRounds {
+		} else if !errors.Is(err, fault.CommitConflict) || attempt >= maxAttempts {
 			return result, err
 		}
 	}
@@ -109,19 +110,20 @@ func (d *Directory) newRefresher(ctx context.Context, request Request) (r *refre
 		return nil, fault.Unsupported.Errorf("%s asks for the checksum %q, which this client lacks; upgrade paimon_go",
 			d.Name, d.Checksum)
 	}
-	r = &refresher{Directory: d, maxObjects: request.MaxObjects, computesSums: builtIn && d.Checksum != ""}
-	if r.scope, err = d.newScope(); err != nil {
+	r = &refresher{Directory: d, maxObjects: request.MaxObjects, computesChecksums: builtIn && d.Checksum != ""}
+	r.scope, err = d.newScope()
+	if err != nil {
 		return nil, err
 	}
 	if _, err := d.FindInventory(ctx); err != nil {
 		return nil, err
 	}
-	r.inventory, err = table.OpenOn(ctx, d.Home.FS, d.Home.InventoryRoot(), d.Home.TableOptions.With(frugal))
+	r.inventory, err = table.OpenOn(ctx, d.Home.FS, d.Home.InventoryRoot(), d.Home.TableOptions.With(lowMemoryOptions))
 	return r, err
 }
 
-// round compares the listing with the latest snapshot, and commits what differs unless that is the latest no more.
-func (r *refresher) round(ctx context.Context) (*Result, error) {
+// attempt compares the listing with the latest snapshot, and commits what differs unless that is the latest no more.
+func (r *refresher) attempt(ctx context.Context) (*Result, error) {
 	schema, err := r.FindInventory(ctx)
 	if err == nil {
 		err = r.checkRefreshable(schema)

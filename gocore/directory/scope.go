@@ -19,19 +19,23 @@ type scope struct {
 
 func (d *Directory) newScope() (s *scope, err error) {
 	s = &scope{base: d.Base, prefix: strings.TrimSuffix(d.Base, "/") + "/"}
-	if storage.Scheme(d.Base) == "" {
+	if storage.CapabilitiesOf(d.Base).OSPaths {
 		s.prefix = "file://" + s.prefix
 	}
-	if s.patterns, err = compilePatterns(d.Include, d.Exclude); err != nil {
+	s.patterns, err = compilePatterns(d.Include, d.Exclude)
+	if err != nil {
 		return nil, err
 	}
-	if s.realBase, err = storage.RealPath(d.Base); err != nil {
+	s.realBase, err = storage.RealPath(d.Base)
+	if err != nil {
 		return nil, err
 	}
-	if s.realWarehouse, err = storage.RealPath(d.Home.Warehouse); err != nil {
+	s.realWarehouse, err = storage.RealPath(d.Home.Warehouse)
+	if err != nil {
 		return nil, err
 	}
-	if s.realFolder, err = storage.RealPath(d.Home.Folder); err != nil {
+	s.realFolder, err = storage.RealPath(d.Home.Folder)
+	if err != nil {
 		return nil, err
 	}
 	if storage.Within(s.realFolder, s.realBase) || storage.Within(s.realFolder+InventorySuffix, s.realBase) {
@@ -56,7 +60,7 @@ func (s *scope) isWarehouses(folder string) bool {
 // resolve returns where an object really lies, unless its links lead nowhere, out of the base or into the warehouse.
 func (s *scope) resolve(relative string) (path string, ok bool) {
 	path = storage.Join(s.realBase, relative)
-	if storage.Scheme(path) != "" {
+	if !storage.CapabilitiesOf(path).Links {
 		return path, true
 	}
 	path, err := filepath.EvalSymlinks(path)
@@ -75,14 +79,16 @@ func (s *scope) relative(location string) (string, error) {
 			return "", err
 		}
 		given = normal
-		if location, ok = strings.CutPrefix(normal, strings.TrimSuffix(s.base, "/")+"/"); !ok {
+		location, ok = strings.CutPrefix(normal, strings.TrimSuffix(s.base, "/")+"/")
+		if !ok {
 			location = ""
 		}
 	}
 	isFolder := strings.HasSuffix(location, "/")
 	// In a key of an object store, dots and doubled slashes mean nothing special.
-	if storage.Scheme(s.base) == "" && location != "" {
-		if location = filepath.Clean(location); !filepath.IsLocal(location) || location == "." {
+	if storage.CapabilitiesOf(s.base).OSPaths && location != "" {
+		location = filepath.Clean(location)
+		if !filepath.IsLocal(location) || location == "." {
 			location = ""
 		}
 	}

@@ -29,7 +29,8 @@ type sorted struct {
 func sortListing(stream column.Stream) (l *sorted, err error) {
 	defer stream.Close()
 	l = &sorted{}
-	if l.file, err = spill.Create(); err != nil {
+	l.file, err = spill.Create()
+	if err != nil {
 		return nil, err
 	}
 	for range fields {
@@ -61,7 +62,8 @@ func (l *sorted) addRun(stream column.Stream) (more bool, err error) {
 		if err != nil {
 			return false, err
 		}
-		if more = batch != nil; more {
+		more = batch != nil
+		if more {
 			(&cursor{batch: batch}).copyTo(run, batch.Rows)
 			batch.Free()
 		}

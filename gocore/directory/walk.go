@@ -30,9 +30,9 @@ type walk struct {
 
 	filling *column.Batch
 	uri     []byte
-	// misnamed counts the files that a string cannot name, of which example is one.
-	misnamed int
-	example  string
+	// notUTF8 counts the files that a string cannot name, of which example is one.
+	notUTF8 int
+	example string
 }
 
 func startWalk(ctx context.Context, fs storage.FS, s *scope) column.Stream {
@@ -43,7 +43,8 @@ func startWalk(ctx context.Context, fs storage.FS, s *scope) column.Stream {
 		defer close(w.batches)
 		defer func() { w.filling.Free() }()
 		err := fs.Walk(ctx, s.realBase, s.skips, func(object storage.Object) error {
-			if w.add(object); w.filling.Rows < batchRows {
+			w.add(object)
+			if w.filling.Rows < batchRows {
 				return nil
 			}
 			return w.send(ctx)
@@ -51,9 +52,9 @@ func startWalk(ctx context.Context, fs storage.FS, s *scope) column.Stream {
 		if err != nil {
 			return err
 		}
-		if w.misnamed > 0 {
+		if w.notUTF8 > 0 {
 			fault.Warn(ctx, "%d files under %s are left out, because their paths are not UTF-8; rename them. One is %q",
-				w.misnamed, s.base, w.example)
+				w.notUTF8, s.base, w.example)
 		}
 		return w.send(ctx)
 	})
@@ -76,7 +77,7 @@ func (w *walk) add(object storage.Object) {
 	}
 	w.uri = append(append(append(w.uri[:0], w.prefix...), object.Folder...), object.Name...)
 	if !utf8.Valid(w.uri) {
-		w.misnamed, w.example = w.misnamed+1, object.Folder+object.Name
+		w.notUTF8, w.example = w.notUTF8+1, object.Folder+object.Name
 		return
 	}
 	columns := w.filling.Columns

@@ -131,7 +131,8 @@ func (f *File) read(dst *column.Vector, p *piece, start, end int) (err error) {
 		}
 	}
 	first := dst.Len
-	if dst.Extend(end - start); p.nulls >= 0 {
+	dst.Extend(end - start)
+	if p.nulls >= 0 {
 		get(column.Cast[byte](dst.NullFlags()[first:]), p.nulls, start)
 	}
 	if width := dst.Type.Width(); width > 0 {
@@ -139,7 +140,8 @@ func (f *File) read(dst *column.Vector, p *piece, start, end int) (err error) {
 	}
 	if dst.Offsets != nil {
 		offsets, base := dst.Offsets[first:], dst.Offsets[first]
-		if get(column.Cast[byte](offsets), p.offsets, 4*start); err != nil {
+		get(column.Cast[byte](offsets), p.offsets, 4*start)
+		if err != nil {
 			return err
 		}
 		start, end = int(offsets[0]), int(offsets[len(offsets)-1])

@@ -62,6 +62,14 @@ func Scheme(path string) string {
 	return scheme
 }
 
+// CheckHost refuses a normalized URL that names no bucket or host.
+func CheckHost(path string) error {
+	if scheme := Scheme(path); scheme != "" && Within(path, scheme+":///") {
+		return fault.InvalidArgument.Errorf("%s names no bucket; write %s://bucket/path", path, scheme)
+	}
+	return nil
+}
+
 // Join adds names to a directory. It leaves out empty ones and cleans nothing.
 func Join(dir string, names ...string) string {
 	for _, name := range names {

@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/paimon-go/paimon_go/gocore/fault"
+	"github.com/paimon-go/paimon_go/gocore/internal/option"
 )
 
 // Capabilities say what a kind of store is like, so that no caller has to know its scheme.
@@ -55,7 +56,7 @@ func init() {
 	})
 	Register(Driver{
 		Schemes:        []string{"s3", "s3a"},
-		OptionPrefixes: s3Prefixes,
+		OptionPrefixes: option.S3Prefixes,
 		Capabilities:   Capabilities{Remote: true},
 		Open:           newS3,
 	})

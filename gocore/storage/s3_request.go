@@ -47,10 +47,10 @@ func splitS3(path string) (bucket, key string) {
 // do makes a call until it succeeds, fails for good or has used up its attempts. An error that call has
 // classified is final. action completes the words "cannot".
 func (s *s3FS) do(ctx context.Context, action, path string, call func(*request) error) error {
-	bucket, key := splitS3(path)
-	if bucket == "" {
-		return fault.InvalidArgument.Errorf("%s names no bucket; write s3://bucket/path", path)
+	if err := CheckHost(path); err != nil {
+		return err
 	}
+	bucket, key := splitS3(path)
 	r := &request{bucket: &bucket, key: &key}
 	attempts, err := s.retries.Do(ctx, func() (retry.Verdict, error) {
 		client, err := s.connect(ctx)

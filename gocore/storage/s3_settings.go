@@ -12,6 +12,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/s3/types"
 
 	"github.com/paimon-go/paimon_go/gocore/fault"
+	"github.com/paimon-go/paimon_go/gocore/internal/option"
 	"github.com/paimon-go/paimon_go/gocore/internal/retry"
 	"github.com/paimon-go/paimon_go/gocore/spec"
 )
@@ -48,9 +49,6 @@ type s3Tuning struct {
 	batchDelete             bool
 }
 
-// s3Prefixes are Java's and then pypaimon's. The first wins.
-var s3Prefixes = []string{"s3.", "s3a.", "fs.s3a.", "fs.s3."}
-
 // s3OptionSet has layers of options, of which the first wins. A layer maps each name, less its prefix and its
 // punctuation, to its key and value.
 type s3OptionSet []map[string][2]string
@@ -61,7 +59,7 @@ func bareName(name string) string { return strings.ToLower(punctuation.Replace(n
 
 func s3Options(options map[string]string) s3OptionSet {
 	layer := map[string][2]string{}
-	for _, prefix := range slices.Backward(s3Prefixes) {
+	for _, prefix := range slices.Backward(option.S3Prefixes) {
 		for _, key := range slices.Sorted(maps.Keys(options)) {
 			if name, ok := strings.CutPrefix(key, prefix); ok && strings.TrimSpace(options[key]) != "" {
 				layer[bareName(name)] = [2]string{key, strings.TrimSpace(options[key])}
@@ -79,19 +77,23 @@ type optionParser struct {
 	err     error
 }
 
-func (p *optionParser) find(names ...string) (key, value string) {
+// declared is an option of the registry, which has its key and its aliases.
+type declared interface{ Names() []string }
+
+func (p *optionParser) find(name declared) (key, value string) {
 	for _, layer := range p.options {
-		for _, name := range names {
-			if option, ok := layer[bareName(name)]; ok {
-				return option[0], option[1]
+		for _, spelling := range name.Names() {
+			_, unprefixed, _ := option.CutS3Prefix(spelling)
+			if given, ok := layer[bareName(unprefixed)]; ok {
+				return given[0], given[1]
 			}
 		}
 	}
 	return "", ""
 }
 
-func (p *optionParser) text(names ...string) string {
-	_, value := p.find(names...)
+func (p *optionParser) text(name declared) string {
+	_, value := p.find(name)
 	return value
 }
 
@@ -100,7 +102,7 @@ func (p *optionParser) refuse(key, wanted string) {
 	p.err = cmp.Or(p.err, fault.InvalidArgument.Errorf("the option %s must be %s", key, wanted))
 }
 
-func (p *optionParser) flag(name string, fallback bool) bool {
+func (p *optionParser) flag(name declared, fallback bool) bool {
 	key, value := p.find(name)
 	if key == "" {
 		return fallback
@@ -114,7 +116,7 @@ func (p *optionParser) flag(name string, fallback bool) bool {
 
 // bounded reads an option whose value must lie from least to most.
 func bounded[T ~int64](
-	p *optionParser, name string, parse func(string) (T, bool), least, most, fallback T, wanted string,
+	p *optionParser, name declared, parse func(string) (T, bool), least, most, fallback T, wanted string,
 ) T {
 	key, text := p.find(name)
 	if key == "" {
@@ -130,7 +132,7 @@ func bounded[T ~int64](
 // largest bounds every count, size in bytes and duration in milliseconds.
 const largest = 1 << 30
 
-func (p *optionParser) count(name string, least, fallback int64, wanted string) int {
+func (p *optionParser) count(name declared, least, fallback int64, wanted string) int {
 	parse := func(text string) (int64, bool) {
 		n, err := strconv.ParseInt(text, 10, 64)
 		return n, err == nil
@@ -138,11 +140,11 @@ func (p *optionParser) count(name string, least, fallback int64, wanted string) 
 	return int(bounded(p, name, parse, least, largest, fallback, wanted))
 }
 
-func (p *optionParser) size(name string, least, fallback int64, wanted string) int {
+func (p *optionParser) size(name declared, least, fallback int64, wanted string) int {
 	return int(bounded(p, name, spec.ParseSize, least, largest, fallback, wanted))
 }
 
-func (p *optionParser) duration(name string, fallback time.Duration) time.Duration {
+func (p *optionParser) duration(name declared, fallback time.Duration) time.Duration {
 	return bounded(p, name, spec.ParseDuration, time.Millisecond, largest*time.Millisecond, fallback,
 		"a duration such as 500ms or 30s")
 }
@@ -154,12 +156,12 @@ func (o s3OptionSet) settings() (s3Settings, error) {
 		s3Identity:    identity,
 		s3Tuning:      p.tuning(),
 		endpoint:      p.endpoint(),
-		region:        p.text("region", "endpoint.region"),
-		pathStyle:     p.flag("path.style.access", false),
-		pathStyleSet:  p.text("path.style.access") != "",
-		requesterPays: p.flag("requester.pays.enabled", false),
+		region:        p.text(option.S3Region),
+		pathStyle:     p.flag(option.S3PathStyle, false),
+		pathStyleSet:  p.text(option.S3PathStyle) != "",
+		requesterPays: p.flag(option.S3RequesterPays, false),
 		encryption:    p.encryption(),
-		encryptionKey: p.text("encryption.key", "server-side-encryption.key"),
+		encryptionKey: p.text(option.S3EncryptionKey),
 	}
 	return s, p.err
 }
@@ -167,13 +169,13 @@ func (o s3OptionSet) settings() (s3Settings, error) {
 // identity comes from the first layer that gives any part of one.
 func (o s3OptionSet) identity() (s3Identity, error) {
 	p := &optionParser{options: o[:1]}
-	anonymous := strings.HasSuffix(p.text("aws.credentials.provider"), ".AnonymousAWSCredentialsProvider")
+	anonymous := strings.HasSuffix(p.text(option.S3Credentials), ".AnonymousAWSCredentialsProvider")
 	i := s3Identity{
-		accessKey: p.text("access-key", "access-key-id"),
-		secretKey: p.text("secret-key", "secret-access-key", "access-key-secret"),
-		token:     p.text("session-token", "security-token"),
-		roleARN:   p.text("assumed.role.arn"),
-		anonymous: p.flag("anonymous", anonymous),
+		accessKey: p.text(option.S3AccessKey),
+		secretKey: p.text(option.S3SecretKey),
+		token:     p.text(option.S3Token),
+		roleARN:   p.text(option.S3Role),
+		anonymous: p.flag(option.S3Anonymous, anonymous),
 	}
 	switch {
 	case i == s3Identity{} && len(o) > 1:
@@ -187,27 +189,27 @@ func (o s3OptionSet) identity() (s3Identity, error) {
 
 func (p *optionParser) tuning() s3Tuning {
 	return s3Tuning{
-		connections: p.count("connection.maximum", 1, 64, "a whole number above 0"),
+		connections: p.count(option.S3Connections, 1, 64, "a whole number above 0"),
 		retries: retry.Policy{
-			Attempts:  1 + p.count("retry.limit", 0, 7, "a whole number"),
-			FirstWait: p.duration("retry.interval", 50*time.Millisecond),
+			Attempts:  1 + p.count(option.S3Retries, 0, 7, "a whole number"),
+			FirstWait: p.duration(option.S3RetryInterval, 50*time.Millisecond),
 		},
-		connectTimeout: p.duration("connection.establish.timeout", 5*time.Second),
-		silence:        p.duration("connection.timeout", 30*time.Second),
-		readAhead:      p.size("readahead.range", 1<<10, 2<<20, "a size from 1K to 1G"),
-		partSize:       p.size("multipart.size", 5<<20, 16<<20, "a size from 5M to 1G"),
-		batchDelete:    p.flag("multiobjectdelete.enable", true),
+		connectTimeout: p.duration(option.S3ConnectTimeout, 5*time.Second),
+		silence:        p.duration(option.S3Timeout, 30*time.Second),
+		readAhead:      p.size(option.S3ReadAhead, 1<<10, 2<<20, "a size from 1K to 1G"),
+		partSize:       p.size(option.S3PartSize, 5<<20, 16<<20, "a size from 5M to 1G"),
+		batchDelete:    p.flag(option.S3BatchDelete, true),
 	}
 }
 
 func (p *optionParser) endpoint() string {
-	key, value := p.find("endpoint")
+	key, value := p.find(option.S3Endpoint)
 	if key == "" {
 		return ""
 	}
 	if !strings.Contains(value, "://") {
 		scheme := "http://"
-		if p.flag("connection.ssl.enabled", true) {
+		if p.flag(option.S3SSL, true) {
 			scheme = "https://"
 		}
 		value = scheme + value
@@ -225,7 +227,7 @@ func isEndpoint(text string) bool {
 }
 
 func (p *optionParser) encryption() types.ServerSideEncryption {
-	switch key, value := p.find("encryption.algorithm", "server-side-encryption-algorithm"); strings.ToUpper(value) {
+	switch key, value := p.find(option.S3Encryption); strings.ToUpper(value) {
 	case "":
 		return ""
 	case "AES256", "SSE-S3":

@@ -74,6 +74,10 @@ var (
 	S3Token       = declare(s3, "s3.session-token", Text, "", formerly("s3.security-token"))
 	S3Role        = declare(s3, "s3.assumed.role.arn", Text, "")
 	S3Credentials = declare(s3, "s3.aws.credentials.provider", Text, "")
+	S3Anonymous   = declare(s3, "s3.anonymous", Text, "")
+
+	S3RequesterPays = declare(s3, "s3.requester.pays.enabled", Text, "")
+	S3BatchDelete   = declare(s3, "s3.multiobjectdelete.enable", Text, "")
 
 	S3Encryption    = declare(s3, "s3.encryption.algorithm", Text, "", formerly("s3.server-side-encryption-algorithm"))
 	S3EncryptionKey = declare(s3, "s3.encryption.key", Text, "", formerly("s3.server-side-encryption.key"))
