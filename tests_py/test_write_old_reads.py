@@ -169,3 +169,4 @@ def test_one_fast_clock_does_not_date_the_commits_after_it(three):
     assert commit_times(three)[4] < commit_times(three)[2]
     assert three.scan(timestamp="now").snapshot_id == 5
     assert three.audit_log(between=(0, datetime.now(timezone.utc))).count() == 5
+    assert three.plan_expiry(retain_min=1, older_than="now").snapshots == [1, 2, 3, 4]
