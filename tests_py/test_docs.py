@@ -7,8 +7,8 @@ import pytest
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
 EXAMPLE = re.compile(r"^```python\n(.*?)^```", re.MULTILINE | re.DOTALL)
-# The examples of this page name a bucket and a server that only a reader has.
-ELSEWHERE = {"s3.md"}
+# The examples of these pages name a bucket and a server that only a reader has.
+ELSEWHERE = {"s3.md", "rest-catalog.md"}
 
 
 def examples(page):

@@ -10,6 +10,7 @@ import (
 	"github.com/paimon-go/paimon_go/gocore/fault"
 	"github.com/paimon-go/paimon_go/gocore/internal/metastore"
 	"github.com/paimon-go/paimon_go/gocore/internal/option"
+	"github.com/paimon-go/paimon_go/gocore/internal/rest"
 	"github.com/paimon-go/paimon_go/gocore/spec"
 	"github.com/paimon-go/paimon_go/gocore/storage"
 )
@@ -26,7 +27,9 @@ type Catalog struct {
 }
 
 // servers opens each kind of catalog but the warehouse, by the value of the option metastore.
-var servers = map[string]func(ctx context.Context, options spec.Options) (metastore.Metastore, error){}
+var servers = map[string]func(ctx context.Context, options spec.Options) (metastore.Metastore, error){
+	"rest": rest.Open,
+}
 
 const fileSystem = "filesystem"
 

@@ -86,6 +86,11 @@ func (c *Catalog) TableExists(ctx context.Context, name string) (bool, error) {
 	if thing, _ := fault.WhatIsMissing(err); thing == fault.Branch || isMissingTable(err) {
 		return false, nil
 	}
+	if errors.Is(err, fault.Unsupported) && id.Branch == "" {
+		// A table of a type that cannot be opened exists all the same. A view is no table.
+		tables, err := c.Tables(ctx, id.Database)
+		return slices.Contains(tables, id.Table), err
+	}
 	return err == nil, err
 }
 

@@ -49,7 +49,7 @@ type Committer struct {
 
 // New returns a committer, or refuses a table that this client cannot write.
 func New(store *meta.Store, schema *spec.Schema) (*Committer, error) {
-	if err := checkWritable(schema, store.Dynamic); err != nil {
+	if err := checkWritable(store, schema, store.Dynamic); err != nil {
 		return nil, err
 	}
 	r := store.Options(schema).Reader()

@@ -6,6 +6,7 @@ import (
 	"github.com/paimon-go/paimon_go/gocore/fault"
 	"github.com/paimon-go/paimon_go/gocore/internal/option"
 	"github.com/paimon-go/paimon_go/gocore/manifest"
+	"github.com/paimon-go/paimon_go/gocore/meta"
 	"github.com/paimon-go/paimon_go/gocore/spec"
 )
 
@@ -14,8 +15,14 @@ func refuse(format string, args ...any) error {
 }
 
 // checkWritable refuses, by name, a table that our commits would break.
-func checkWritable(schema *spec.Schema, dynamic spec.Options) error {
-	if r := option.FirstRefusal(option.Writing, schema.Options, dynamic); r != nil {
+func checkWritable(store *meta.Store, schema *spec.Schema, dynamic spec.Options) error {
+	stored := schema.Options
+	if store.Server() != nil {
+		// Each commit tells the server what it does to the partitions.
+		stored = stored.With(nil)
+		delete(stored, option.PartitionsInMetastore.Key)
+	}
+	if r := option.FirstRefusal(option.Writing, stored, dynamic); r != nil {
 		return refuse("%s=%s", r.Key, r.Value)
 	}
 	// What a write or a compaction merges is stored for good, so it must be what every other reader would see.

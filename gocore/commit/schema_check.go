@@ -35,7 +35,7 @@ func (c *Committer) latestSchemaID(ctx context.Context) (int64, error) {
 		return 0, fault.CommitConflict.Errorf("the %s of %s changed meanwhile; nothing was committed, so try again",
 			cmp.Or(key, "primary key"), c.store)
 	}
-	return latest.ID, checkWritable(latest, nil)
+	return latest.ID, checkWritable(c.store, latest, nil)
 }
 
 // checkSameTable notices that the table was dropped and created again. A catalog with ids notices that by itself.

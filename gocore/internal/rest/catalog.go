@@ -39,9 +39,13 @@ func (c *catalog) Databases(ctx context.Context) ([]string, error) { return c.cl
 func (c *catalog) Tables(ctx context.Context, database string) ([]string, error) {
 	names, err := c.client.Tables(ctx, database)
 	if isAbsent(err) {
-		return nil, fault.Missing(fault.Database, database, "the catalog %s has no database %q", c.client, database)
+		return nil, c.noDatabase(database)
 	}
 	return names, err
+}
+
+func (c *catalog) noDatabase(database string) error {
+	return fault.Missing(fault.Database, database, "the catalog %s has no database %q", c.client, database)
 }
 
 func (c *catalog) CreateDatabase(ctx context.Context, database string) error {
@@ -73,6 +77,10 @@ func (c *catalog) RenameTable(ctx context.Context, from, to metastore.Name) erro
 	before, err := c.describe(ctx, from)
 	if err != nil {
 		return err
+	}
+	// Paimon's own server would move the table into a database that it does not have.
+	if isAbsent(c.client.CheckDatabase(ctx, to.Database)) {
+		return c.noDatabase(to.Database)
 	}
 	return settle(ctx, c.client.RenameTable(ctx, wireName(from), wireName(to)), func(ctx context.Context) bool {
 		after, err := c.client.Table(ctx, wireName(to))

@@ -34,14 +34,12 @@ func (c *catalog) CreateTable(ctx context.Context, name metastore.Name, schema *
 		Fields: fields, Options: schema.Options.With(nil), Comment: schema.Comment,
 		PartitionKeys: append([]string{}, schema.PartitionKeys...), PrimaryKeys: append([]string{}, schema.PrimaryKeys...),
 	}
-	err = c.client.CreateTable(ctx, wireName(name), definition)
-	if isAbsent(err) {
+	if isAbsent(c.client.CheckDatabase(ctx, name.Database)) {
 		if err := c.CreateDatabase(ctx, name.Database); err != nil && !errors.Is(err, fault.AlreadyExists) {
 			return err
 		}
-		err = c.client.CreateTable(ctx, wireName(name), definition)
 	}
-	return settle(ctx, err, func(ctx context.Context) bool {
+	return settle(ctx, c.client.CreateTable(ctx, wireName(name), definition), func(ctx context.Context) bool {
 		described, err := c.client.Table(ctx, wireName(name))
 		if err != nil {
 			return false

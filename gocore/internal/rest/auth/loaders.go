@@ -16,6 +16,7 @@ import (
 	"github.com/paimon-go/paimon_go/gocore/fault"
 	"github.com/paimon-go/paimon_go/gocore/internal/option"
 	"github.com/paimon-go/paimon_go/gocore/parallel"
+	"github.com/paimon-go/paimon_go/gocore/storage"
 )
 
 const (
@@ -95,6 +96,10 @@ func fileLoader(path string) loader {
 }
 
 func readKeyFile(path string) (*accessKey, error) {
+	path, err := storage.ExpandHome(path)
+	if err != nil {
+		return nil, err
+	}
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
