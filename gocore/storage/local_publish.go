@@ -38,7 +38,7 @@ func (Local) PutIfAbsent(ctx context.Context, path string, data []byte) error {
 		return fault.AlreadyExists.Errorf("%s already exists", path)
 	case errors.Is(err, errNoAtomicName):
 		return NotWritten(fault.Unsupported.Errorf("cannot write %s: %w", path, err))
-	case isOneOf(err, refusals):
+	case isOneOf(err, refusals), errors.Is(err, errNothingToLink):
 		return NotWritten(writeError(path, err))
 	case err != nil:
 		return writeError(path, err)
@@ -67,6 +67,9 @@ func writeTemporary(ctx context.Context, path string, data []byte) (*localWriter
 var errNoAtomicName = errors.New("its file system has neither hard links nor a rename that never replaces, " +
 	"so one commit could overwrite another; write to another file system, or to the store behind the mount")
 
+// errNothingToLink is certain, unlike a rename that finds no file: that may be a repeat of one that went through.
+var errNothingToLink = errors.New("its temporary file or its directory was deleted meanwhile")
+
 var (
 	// notOffered is how file systems, FUSE drivers and sandboxes say that they lack a call.
 	notOffered = []syscall.Errno{syscall.EPERM, syscall.ENOTSUP, syscall.EOPNOTSUPP, syscall.ENOSYS, syscall.EINVAL}
@@ -85,6 +88,9 @@ func isOneOf(err error, codes []syscall.Errno) bool {
 // have only the rename.
 func nameIfFree(from, to string) error {
 	err := os.Link(from, to)
+	if errors.Is(err, fs.ErrNotExist) {
+		return errNothingToLink
+	}
 	// Android refuses every link with EACCES, and union mounts some with EXDEV or EMLINK.
 	if !isOneOf(err, notOffered) && !isOneOf(err, []syscall.Errno{syscall.EACCES, syscall.EXDEV, syscall.EMLINK}) {
 		return err

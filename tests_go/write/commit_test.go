@@ -22,6 +22,7 @@ import (
 	"github.com/paimon-go/paimon_go/gocore/parallel"
 	"github.com/paimon-go/paimon_go/gocore/scan"
 	"github.com/paimon-go/paimon_go/gocore/spec"
+	"github.com/paimon-go/paimon_go/gocore/storage"
 	"github.com/paimon-go/paimon_go/gocore/types"
 	"github.com/paimon-go/paimon_go/gocore/write"
 	"github.com/paimon-go/paimon_go/tests_go/faultfs"
@@ -165,6 +166,28 @@ func TestAnOutcomeThatCannotBeReadBackKeepsEveryFile(t *testing.T) {
 	require.ErrorIs(t, err, fault.CommitStateUnknown)
 	require.Zero(t, faulty.Count(faultfs.On(faultfs.Delete, "")))
 	require.Equal(t, []row{pair(1, "a")}, rowsOf(t, plain))
+}
+
+func TestAFailureIsCertainOnlyIfEveryTryStoredNothing(t *testing.T) {
+	timedOut, diskFull := fault.Storage.Errorf("timed out"), storage.NotWritten(fault.Storage.Errorf("disk full"))
+	for first, want := range map[error]fault.Kind{diskFull: fault.Storage, timedOut: fault.CommitStateUnknown} {
+		plain := keyed(t, oneBucket)
+		before := filesOf(t, plain)
+		flaky, faulty := wrapped(t, plain, nil)
+		faulty.Hook(func(_ faultfs.When, op faultfs.Op) error {
+			switch {
+			case !publishing(op):
+				return nil
+			case faulty.Count(publishing) == 1:
+				return first
+			default:
+				return diskFull
+			}
+		})
+		_, err := put(flaky, pair(1, "a"))
+		require.Equal(t, want, fault.KindOf(err))
+		require.Equal(t, want == fault.Storage, slices.Equal(before, filesOf(t, plain)), "our files are removed")
+	}
 }
 
 func TestAConflictRemovesOurFiles(t *testing.T) {
