@@ -26,31 +26,33 @@ linters:
         warehouse:
           files:
             - "**/gocore/**"
-            - "!**/gocore/catalog/**"
+            - "!**/gocore/{catalog,internal/rest,internal/metastore}/**"
           deny:
             - pkg: github.com/paimon-go/paimon_go/gocore/catalog
+            - pkg: github.com/paimon-go/paimon_go/gocore/internal/rest
+            - pkg: github.com/paimon-go/paimon_go/gocore/internal/metastore
         directories:
           files:
             - "**/gocore/**"
-            - "!**/gocore/{catalog,directory}/**"
+            - "!**/gocore/{catalog,internal/rest,internal/metastore,directory}/**"
           deny:
             - pkg: github.com/paimon-go/paimon_go/gocore/directory
         table:
           files:
             - "**/gocore/**"
-            - "!**/gocore/{catalog,directory,table}/**"
+            - "!**/gocore/{catalog,internal/rest,internal/metastore,directory,table}/**"
           deny:
             - pkg: github.com/paimon-go/paimon_go/gocore/table
         activity:
           files:
             - "**/gocore/**"
-            - "!**/gocore/{catalog,directory,table,activity}/**"
+            - "!**/gocore/{catalog,internal/rest,internal/metastore,directory,table,activity}/**"
           deny:
             - pkg: github.com/paimon-go/paimon_go/gocore/activity
         changes:
           files:
             - "**/gocore/**"
-            - "!**/gocore/{catalog,directory,table,activity,audit,follow,write,compact}/**"
+            - "!**/gocore/{catalog,internal/rest,internal/metastore,directory,table,activity,audit,follow,write,compact}/**"
           deny:
             - pkg: github.com/paimon-go/paimon_go/gocore/audit
             - pkg: github.com/paimon-go/paimon_go/gocore/follow
@@ -59,17 +61,19 @@ linters:
         jobs:
           files:
             - "**/gocore/**"
-            - "!**/gocore/{catalog,directory,table,activity,audit,follow,write,compact,scan,system,commit,ddl,maintain}/**"
+            - "!**/gocore/{catalog,internal/rest,internal/metastore,directory,table,activity,audit,follow,write,compact,scan,system,commit,ddl,maintain,internal/liveness,internal/timeline}/**"
           deny:
             - pkg: github.com/paimon-go/paimon_go/gocore/scan
             - pkg: github.com/paimon-go/paimon_go/gocore/system
             - pkg: github.com/paimon-go/paimon_go/gocore/commit
             - pkg: github.com/paimon-go/paimon_go/gocore/ddl
             - pkg: github.com/paimon-go/paimon_go/gocore/maintain
+            - pkg: github.com/paimon-go/paimon_go/gocore/internal/liveness
+            - pkg: github.com/paimon-go/paimon_go/gocore/internal/timeline
         rows:
           files:
             - "**/gocore/**"
-            - "!**/gocore/{catalog,directory,table,activity,audit,follow,write,compact,scan,system,commit,ddl,maintain,merge,aggregate,datafile,deletionvector,fileindex,predicate,bucket,ingest,filewrite}/**"
+            - "!**/gocore/{catalog,internal/rest,internal/metastore,directory,table,activity,audit,follow,write,compact,scan,system,commit,ddl,maintain,internal/liveness,internal/timeline,merge,aggregate,datafile,deletionvector,fileindex,predicate,bucket,ingest,filewrite,internal/change}/**"
           deny:
             - pkg: github.com/paimon-go/paimon_go/gocore/merge
             - pkg: github.com/paimon-go/paimon_go/gocore/aggregate
@@ -80,29 +84,34 @@ linters:
             - pkg: github.com/paimon-go/paimon_go/gocore/bucket
             - pkg: github.com/paimon-go/paimon_go/gocore/ingest
             - pkg: github.com/paimon-go/paimon_go/gocore/filewrite
+            - pkg: github.com/paimon-go/paimon_go/gocore/internal/change
         metadata:
           files:
             - "**/gocore/**"
-            - "!**/gocore/{catalog,directory,table,activity,audit,follow,write,compact,scan,system,commit,ddl,maintain,merge,aggregate,datafile,deletionvector,fileindex,predicate,bucket,ingest,filewrite,meta,manifest}/**"
+            - "!**/gocore/{catalog,internal/rest,internal/metastore,directory,table,activity,audit,follow,write,compact,scan,system,commit,ddl,maintain,internal/liveness,internal/timeline,merge,aggregate,datafile,deletionvector,fileindex,predicate,bucket,ingest,filewrite,internal/change,meta,manifest,internal/versions}/**"
           deny:
             - pkg: github.com/paimon-go/paimon_go/gocore/meta
             - pkg: github.com/paimon-go/paimon_go/gocore/manifest
+            - pkg: github.com/paimon-go/paimon_go/gocore/internal/versions
         formats:
           files:
             - "**/gocore/**"
-            - "!**/gocore/{catalog,directory,table,activity,audit,follow,write,compact,scan,system,commit,ddl,maintain,merge,aggregate,datafile,deletionvector,fileindex,predicate,bucket,ingest,filewrite,meta,manifest,format}/**"
+            - "!**/gocore/{catalog,internal/rest,internal/metastore,directory,table,activity,audit,follow,write,compact,scan,system,commit,ddl,maintain,internal/liveness,internal/timeline,merge,aggregate,datafile,deletionvector,fileindex,predicate,bucket,ingest,filewrite,internal/change,meta,manifest,internal/versions,format,internal/filetype,internal/avrowrite}/**"
           deny:
             - pkg: github.com/paimon-go/paimon_go/gocore/format
+            - pkg: github.com/paimon-go/paimon_go/gocore/internal/filetype
+            - pkg: github.com/paimon-go/paimon_go/gocore/internal/avrowrite
         values:
           files:
             - "**/gocore/**"
-            - "!**/gocore/{catalog,directory,table,activity,audit,follow,write,compact,scan,system,commit,ddl,maintain,merge,aggregate,datafile,deletionvector,fileindex,predicate,bucket,ingest,filewrite,meta,manifest,format,storage,spec,instant,binaryrow,cast}/**"
+            - "!**/gocore/{catalog,internal/rest,internal/metastore,directory,table,activity,audit,follow,write,compact,scan,system,commit,ddl,maintain,internal/liveness,internal/timeline,merge,aggregate,datafile,deletionvector,fileindex,predicate,bucket,ingest,filewrite,internal/change,meta,manifest,internal/versions,format,internal/filetype,internal/avrowrite,storage,spec,instant,binaryrow,cast,spill}/**"
           deny:
             - pkg: github.com/paimon-go/paimon_go/gocore/storage
             - pkg: github.com/paimon-go/paimon_go/gocore/spec
             - pkg: github.com/paimon-go/paimon_go/gocore/instant
             - pkg: github.com/paimon-go/paimon_go/gocore/binaryrow
             - pkg: github.com/paimon-go/paimon_go/gocore/cast
+            - pkg: github.com/paimon-go/paimon_go/gocore/spill
     lll:
       line-length: 120
       tab-width: 1
