@@ -42,6 +42,8 @@ type reply struct {
 	Result   any            `json:"result,omitempty"`
 	Error    *errorReply    `json:"error,omitempty"`
 	Warnings []string       `json:"warnings,omitempty"`
+	// Advice is what the error and the warnings tell the caller to do, for the host to spell in its own way.
+	Advice []fault.Advice `json:"advice,omitempty"`
 }
 
 type progressReply struct {
@@ -69,7 +71,7 @@ func (r reply) encode() []byte {
 func failure(err error) reply {
 	described := &errorReply{Kind: fault.KindOf(err), Message: err.Error()}
 	described.Thing, described.Name = fault.WhatIsMissing(err)
-	return reply{State: "done", Error: described}
+	return reply{State: "done", Error: described, Advice: fault.AdviceIn(err)}
 }
 
 func start(name string, target handle, arguments string, inputSchema *cdata.CArrowSchema) *call {
@@ -89,7 +91,7 @@ func start(name string, target handle, arguments string, inputSchema *cdata.CArr
 			err = guarded(func() error {
 				result, err := op.run(c, target, arguments)
 				if err == nil {
-					outcome = reply{State: "done", Result: result, Warnings: c.warned.take()}.encode()
+					outcome = c.warned.moveTo(reply{State: "done", Result: result}).encode()
 				}
 				return err
 			})
@@ -117,8 +119,7 @@ func (c *call) finish(outcome []byte, err error) {
 	defer close(c.done)
 	if err != nil {
 		failed := c.failure(err)
-		failed.Warnings = c.warned.take()
-		outcome = failed.encode()
+		outcome = c.warned.moveTo(failed).encode()
 	}
 	c.mu.Lock()
 	c.outcome = outcome
@@ -208,26 +209,4 @@ func (c *call) close() {
 	if unclaimed {
 		c.releaseMade()
 	}
-}
-
-// warnings gathers what fault.Warn is told, until the host can hear of it.
-type warnings struct {
-	mu       sync.Mutex
-	messages []string
-}
-
-func (w *warnings) catch(ctx context.Context) context.Context { return fault.WithWarnings(ctx, w.add) }
-
-func (w *warnings) add(message string) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	w.messages = append(w.messages, message)
-}
-
-func (w *warnings) take() []string {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	taken := w.messages
-	w.messages = nil
-	return taken
 }

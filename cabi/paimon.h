@@ -38,7 +38,9 @@ paimon_handle paimon_start(const char* operation, paimon_handle target, const ch
 //     {"state": "done", "result": ..., "warnings": ["..."]}        warnings is optional
 //     {"state": "done", "error": {"kind": "NotFound", "message": "..."}, "warnings": ["..."]}
 //
-// A NotFound error also has "thing", such as "table" or "tag", and the thing's "name" if it has one.
+// A NotFound error also has "thing", such as "table" or "tag", and the thing's "name" if it has one. A reply may
+// have "advice": [{"action": "mode", "subject": "diff", "words": "the mode \"diff\""}], for the phrases of its messages
+// that name a call or an argument, which a binding can replace with its own spelling.
 //
 // The text belongs to the call, and lasts until the next paimon_wait or paimon_release of it. Each {"$handle": n} in a
 // result is the caller's to release, unless the caller cancels the call: then it goes when the call is released.

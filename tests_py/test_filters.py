@@ -138,6 +138,7 @@ def test_a_local_time_keeps_its_instant_in_another_zone(paimon_catalog, monkeypa
         ({"filter": []}, "give a list such as"),
         ({"filter": [("k", "=")]}, "give a list such as"),
         ({"filter": [("k", "=", object())]}, "give a list such as"),
+        ({"filter": "k + 1 = 2"}, "to calculate, use a pyarrow.compute.Expression"),
         ({"filter": 5}, "filter must be a SQL condition"),
         ({"filter": pc.field("s") == 1}, "pyarrow cannot apply"),
         ({"filter": k}, "must evaluate to bool"),

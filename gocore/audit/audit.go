@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/paimon-go/paimon_go/gocore/fault"
+	"github.com/paimon-go/paimon_go/gocore/internal/advice"
 	"github.com/paimon-go/paimon_go/gocore/internal/option"
 	"github.com/paimon-go/paimon_go/gocore/scan"
 	"github.com/paimon-go/paimon_go/gocore/spec"
@@ -18,7 +19,7 @@ func Fields(schema *spec.Schema, stored, dynamic spec.Options, commitInfo bool) 
 	read, asked := stored.Reader(), dynamic.Reader()
 	if option.ReadSequence.IsSet(dynamic) && (option.ReadSequence.Or(asked, true) || option.ReadSequence.Get(read)) {
 		return nil, fault.InvalidArgument.Errorf(
-			"%s cannot be set for one read; store it with the table, by alter_options", option.ReadSequence.Key)
+			"%s cannot be set for one read; store it with the table, by %s", option.ReadSequence.Key, advice.AlterOptions)
 	}
 	before, after := []types.Field{spec.RowKindField}, []types.Field(nil)
 	if option.ReadSequence.Get(read) {

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/paimon-go/paimon_go/gocore/fault"
+	"github.com/paimon-go/paimon_go/gocore/internal/advice"
 	"github.com/paimon-go/paimon_go/gocore/meta"
 	"github.com/paimon-go/paimon_go/gocore/parallel"
 	"github.com/paimon-go/paimon_go/gocore/scan"
@@ -120,7 +121,7 @@ func AskedMode(options spec.Options, argument string) (Mode, error) {
 			"mode is %q; it must be auto, delta, changelog, diff, exact or net", argument)
 	case given != Auto && mode != Auto && given != mode:
 		return "", fault.InvalidArgument.Errorf(
-			"mode=%s and the option %s=%s contradict each other; give only one", given, ModeOption, mode)
+			"%s and the option %s=%s contradict each other; give only one", advice.Mode(given), ModeOption, mode)
 	case given != Auto:
 		mode = given
 	}
@@ -135,7 +136,8 @@ func chooseMode(ctx context.Context, options spec.Options, between [2]scan.Bound
 	read := options.Reader()
 	switch {
 	case mode == Changelog && !options.ProducesChangelog():
-		fault.Warn(ctx, `the table has no changelog-producer, so mode="changelog" may show nothing; try mode="delta"`)
+		fault.Warn(ctx, "the table has no changelog-producer, so %s may show nothing; try %s",
+			advice.Mode(Changelog), advice.Mode(Delta))
 	case mode != Auto:
 	case between[0].Tag != nil && between[1].Tag != nil && !read.Bool("incremental-between-tag-to-snapshot", false):
 		mode = Diff
@@ -285,8 +287,8 @@ func (h *history) pinCommits(ctx context.Context, r *Range) error {
 		}
 	}
 	if skipped := r.SkippedOverwrites; len(skipped) > 0 {
-		fault.Warn(ctx, `the range holds %d overwrite(s), the first being snapshot %d, whose changes are not shown; `+
-			`use mode="diff" or mode="exact" to see them`, len(skipped), skipped[0])
+		fault.Warn(ctx, "the range holds %d overwrite(s), the first being snapshot %d, whose changes are not shown; "+
+			"use %s or %s to see them", len(skipped), skipped[0], advice.Mode(Diff), advice.Mode(Exact))
 	}
 	return nil
 }

@@ -1,6 +1,7 @@
 // Package fault classifies errors, so that callers in any language can tell them apart.
 //
-// A message names the thing, the cause and the remedy, and never a credential.
+// A message names the thing, the cause and the remedy, and never a credential. It spells no call of any language:
+// see Advice.
 package fault
 
 import (
@@ -41,12 +42,13 @@ func (k Kind) Error() string { return string(k) }
 
 // Errorf returns an error of this kind. As in fmt.Errorf, %w keeps a cause.
 func (k Kind) Errorf(format string, args ...any) error {
-	return &classified{kind: k, cause: fmt.Errorf(format, args...)}
+	return &classified{kind: k, cause: fmt.Errorf(format, args...), advice: adviceAmong(args)}
 }
 
 type classified struct {
-	kind  Kind
-	cause error
+	kind   Kind
+	cause  error
+	advice []Advice
 }
 
 func (e *classified) Error() string { return e.cause.Error() }

@@ -32,7 +32,8 @@ const (
 // Missing returns a NotFound error that says what is missing. The name is empty if the thing was asked for in another
 // way, as a snapshot is by a time. As in fmt.Errorf, %w keeps a cause.
 func Missing(thing Thing, name, format string, args ...any) error {
-	return &classified{kind: NotFound, cause: &missing{thing: thing, name: name, cause: fmt.Errorf(format, args...)}}
+	cause := &missing{thing: thing, name: name, cause: fmt.Errorf(format, args...)}
+	return &classified{kind: NotFound, cause: cause, advice: adviceAmong(args)}
 }
 
 type missing struct {

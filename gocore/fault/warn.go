@@ -16,6 +16,7 @@ func WithWarnings(ctx context.Context, handle func(message string)) context.Cont
 // Warn tells the caller of something that does not fail the call. Without a handler it is logged.
 func Warn(ctx context.Context, format string, args ...any) {
 	message := fmt.Sprintf(format, args...)
+	passAdvice(ctx, args)
 	if handle, ok := ctx.Value(warningsKey{}).(func(string)); ok {
 		handle(message)
 		return

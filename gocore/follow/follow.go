@@ -7,6 +7,7 @@ import (
 
 	"github.com/paimon-go/paimon_go/gocore/audit"
 	"github.com/paimon-go/paimon_go/gocore/fault"
+	"github.com/paimon-go/paimon_go/gocore/internal/advice"
 	"github.com/paimon-go/paimon_go/gocore/internal/option"
 	"github.com/paimon-go/paimon_go/gocore/meta"
 	"github.com/paimon-go/paimon_go/gocore/scan"
@@ -98,12 +99,13 @@ func (f *Follower) chooseMode(ctx context.Context) error {
 		return err
 	}
 	if f.mode == audit.Diff && f.request.CommitInfo {
-		return fault.InvalidArgument.Errorf(`commit_info cannot go with mode="diff"; leave one of them out`)
+		return fault.InvalidArgument.Errorf("commit_info cannot go with %s; leave one of them out", advice.Mode(audit.Diff))
 	}
 	switch natural := naturalMode(schema); {
 	case f.mode == audit.Changelog && natural != audit.Changelog:
 		return fault.InvalidArgument.Errorf(
-			`the table has no changelog-producer, so mode="changelog" would pass over every commit; use mode="auto"`)
+			"the table has no changelog-producer, so %s would pass over every commit; use %s",
+			advice.Mode(audit.Changelog), advice.Mode(audit.Auto))
 	case f.mode == audit.Delta && isPostponed(schema):
 		f.mode = audit.Diff
 	}

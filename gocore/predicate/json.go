@@ -119,7 +119,7 @@ func encode(e *expression) (any, error) {
 	case columnSyntax:
 		return jsonNode{Column: e.path}, nil
 	case wrongSyntax:
-		return nil, mistake{message: e.text}.in(nil)
+		return nil, mistake{format: "%s", args: []any{e.text}}.in(nil)
 	case compareSyntax:
 		name = operatorTexts[e.accepts]
 	default:

@@ -7,6 +7,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/paimon-go/paimon_go/gocore/fault"
+	"github.com/paimon-go/paimon_go/gocore/internal/advice"
 )
 
 type tokenKind uint8
@@ -30,16 +31,17 @@ type token struct {
 
 // mistake is a fault at one place in a condition. Parsing and binding panic with it, and Bind recovers.
 type mistake struct {
-	at      int
-	message string
+	at     int
+	format string
+	args   []any
 }
 
-func fail(at int, format string, args ...any) { panic(mistake{at, fmt.Sprintf(format, args...)}) }
+func fail(at int, format string, args ...any) { panic(mistake{at, format, args}) }
 
 // in returns the error for a mistake in some SQL or, given nil, in a tree that was built.
 func (m mistake) in(sql *string) error {
 	if sql == nil {
-		return fault.InvalidArgument.Errorf("the filter is wrong: %s", m.message)
+		return fault.InvalidArgument.Errorf("the filter is wrong: "+m.format, m.args...)
 	}
 	condition := *sql
 	where := "at its end"
@@ -47,7 +49,7 @@ func (m mistake) in(sql *string) error {
 		where = fmt.Sprintf("at character %d, near %q",
 			utf8.RuneCountInString(condition[:m.at])+1, shorten(condition[m.at:]))
 	}
-	return fault.InvalidArgument.Errorf("the filter is wrong %s: %s", where, m.message)
+	return fault.InvalidArgument.Errorf("the filter is wrong %s: "+m.format, append([]any{where}, m.args...)...)
 }
 
 // shorten keeps users' text in a message readable.
@@ -88,11 +90,14 @@ func (l *lexer) next() token {
 			return token{symbolToken, symbol, start}
 		}
 	}
-	fail(start, "%q has no meaning here; %s", first, calculationAdvice)
+	failToCalculate(start, "%q has no meaning here", first)
 	return token{}
 }
 
-const calculationAdvice = "a filter compares columns and values; to calculate, use a pyarrow.compute.Expression"
+// failToCalculate is fail for what may be an attempt at arithmetic or a function.
+func failToCalculate(at int, format string, args ...any) {
+	fail(at, format+"; a filter compares columns and values; to calculate, %s", append(args, advice.Calculate)...)
+}
 
 func isDigit(r rune) bool { return r >= '0' && r <= '9' }
 

@@ -51,7 +51,7 @@ func (p *parser) expect(texts ...string) {
 
 func (p *parser) unexpected(wanted string) {
 	if p.sees("+") || p.sees("-") || p.sees("(") {
-		fail(p.token.at, "expected %s; %s", wanted, calculationAdvice)
+		failToCalculate(p.token.at, "expected %s", wanted)
 	}
 	fail(p.token.at, "expected %s", wanted)
 }
@@ -181,7 +181,7 @@ func (p *parser) operand() *expression {
 		column.path = append(column.path, p.advance().text)
 	}
 	if p.sees("(") {
-		fail(at, "functions are not supported; %s", calculationAdvice)
+		failToCalculate(at, "functions are not supported")
 	}
 	return column
 }
@@ -199,7 +199,7 @@ func (p *parser) literal() (literal, bool) {
 			sign = p.advance().text
 		}
 		if p.token.kind != numberToken {
-			fail(at, "expected a number; %s", calculationAdvice)
+			failToCalculate(at, "expected a number")
 		}
 		return numberReader.read(at, sign+p.advance().text), true
 	case p.token.kind != wordToken:

@@ -10,6 +10,7 @@ import (
 	"github.com/paimon-go/paimon_go/gocore/datafile"
 	"github.com/paimon-go/paimon_go/gocore/deletionvector"
 	"github.com/paimon-go/paimon_go/gocore/fault"
+	"github.com/paimon-go/paimon_go/gocore/internal/advice"
 	"github.com/paimon-go/paimon_go/gocore/internal/change"
 )
 
@@ -105,7 +106,7 @@ func (r *Reading) followVectors(ctx context.Context, f *openFile, candidates col
 		shown, moment := without(next, visible), change.Moment(vector.Moment)
 		if len(shown.Intersect(f.unread)) > 0 {
 			return fault.Unsupported.Errorf("a commit that is no overwrite brought back deleted rows of %s; "+
-				`use mode="net", or a range that starts later`, f.Paths[0])
+				"use %s, or a range that starts later", f.Paths[0], advice.Mode("net"))
 		}
 		f.shown, f.hidden = appendTimed(f.shown, shown, moment), appendTimed(f.hidden, without(visible, next), moment)
 		if len(shown) > 0 {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/paimon-go/paimon_go/gocore/audit"
 	"github.com/paimon-go/paimon_go/gocore/fault"
+	"github.com/paimon-go/paimon_go/gocore/internal/advice"
 	"github.com/paimon-go/paimon_go/gocore/scan"
 	"github.com/paimon-go/paimon_go/gocore/spec"
 	"github.com/paimon-go/paimon_go/gocore/system"
@@ -142,17 +143,17 @@ func (s *Scan) pinHistory(ctx context.Context, request scan.Request) error {
 	case selector.Between != nil:
 		s.pin.Range, err = audit.Resolve(ctx, store, store.Options(s.latest), *selector.Between, request.Mode)
 		if err == nil && request.CommitInfo && s.pin.Range.Mode.ComparesEnds() {
-			err = fault.InvalidArgument.Errorf(`commit_info cannot go with a diff or a net change, whose rows belong to ` +
-				`no one commit; use mode="exact" or mode="delta"`)
+			err = fault.InvalidArgument.Errorf("commit_info cannot go with a diff or a net change, whose rows belong to "+
+				"no one commit; use %s or %s", advice.Mode(audit.Exact), advice.Mode(audit.Delta))
 		}
 		if err == nil {
 			err = s.warnOfChangelogLag(ctx)
 		}
 		return err
 	case request.CommitInfo:
-		return fault.InvalidArgument.Errorf("commit_info needs a range of commits; give between=(None, None) for all")
+		return fault.InvalidArgument.Errorf("commit_info needs a range of commits; give %s for all", advice.WholeRange)
 	case request.Mode != "" && request.Mode != string(audit.Auto):
-		return fault.InvalidArgument.Errorf("mode=%q needs a range of commits; give between too", request.Mode)
+		return fault.InvalidArgument.Errorf("%s needs a range of commits; give between too", advice.Mode(request.Mode))
 	}
 	s.pin.Latest = selector.At.IsOpen()
 	if s.pin.Snapshot, err = scan.Travel(ctx, store, selector.At); s.pin.Snapshot == nil {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/paimon-go/paimon_go/gocore/commit"
 	"github.com/paimon-go/paimon_go/gocore/fault"
+	"github.com/paimon-go/paimon_go/gocore/internal/advice"
 	"github.com/paimon-go/paimon_go/gocore/manifest"
 	"github.com/paimon-go/paimon_go/gocore/meta"
 )
@@ -44,8 +45,8 @@ func (w *writer) makeVisible(ctx context.Context, result *Result) {
 	visibleAt, err := w.firstVisible(ctx, id, result.Compaction)
 	switch {
 	case visibleAt == 0 && result.CompactionErr != nil:
-		fault.Warn(ctx, "snapshot %d is committed, but scans will not show its rows until compact() has run: %v",
-			id, result.CompactionErr)
+		fault.Warn(ctx, "snapshot %d is committed, but scans will not show its rows until %s has run: %v",
+			id, advice.Compact, result.CompactionErr)
 	case visibleAt == 0:
 		fault.Warn(ctx, "snapshot %d is committed, but its rows show only in a later one, which was not found: %v", id, err)
 	case result.CompactionErr != nil && !errors.Is(result.CompactionErr, context.Canceled):

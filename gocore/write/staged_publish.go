@@ -160,8 +160,9 @@ func (w *writer) checkStaged(ctx context.Context, writes []*Staged) error {
 	return parallel.ForEach(ctx, len(paths), w.store.FS.Concurrency(), func(ctx context.Context, i int) error {
 		_, err := w.store.FS.Stat(ctx, paths[i])
 		if errors.Is(err, fault.NotFound) {
-			return fault.NotFound.Errorf("the staged file %s is gone: the write was abandoned, removed as an orphan, or "+
-				"committed by a snapshot that has expired; look at the table before staging the rows again", paths[i])
+			return fault.Missing(fault.File, paths[i],
+				"the staged file %s is gone: the write was abandoned, removed as an orphan, or "+
+					"committed by a snapshot that has expired; look at the table before staging the rows again", paths[i])
 		}
 		return err
 	})

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import sys
 import warnings
+from collections.abc import Iterable, Mapping
 from types import FrameType
 
 
@@ -17,7 +18,7 @@ class NotFound(PaimonError, LookupError):
 
     Attributes:
         thing: What is missing: "database", "table", "system table", "branch", "tag", "snapshot", "changelog",
-            "schema", "column", "partition", "consumer", "directory", "profile", "file" or "bucket".
+            "schema", "column", "partition", "consumer", "directory", "profile", "file", "bucket" or "profile".
         name: Its name, id or path, as text. None if it was asked for in another way, as a snapshot is by a time.
     """
 
@@ -86,6 +87,25 @@ def error_of(kind: str, message: str, thing: str | None = None, name: str | None
     if kind == "NotFound":
         return NotFound(message, thing=thing, name=name)
     return _BY_KIND.get(kind, InternalError)(message)
+
+
+# How Python spells what Go's messages give in words. gocore/internal/advice has those.
+_SPELLINGS = {
+    "alter_options": "alter_options",
+    "calculate": "use a pyarrow.compute.Expression",
+    "compact": "compact()",
+    "mode": 'mode="{subject}"',
+    "use_directory": "use get_directory or drop_directory",
+    "whole_range": "between=(None, None)",
+}
+
+
+def respelled(message: str, advice: Iterable[Mapping[str, str]]) -> str:
+    """Return one of Go's messages with Python's calls in place of the phrases that Go marked as advice."""
+    for phrase in advice:
+        if phrase["action"] in _SPELLINGS:
+            message = message.replace(phrase["words"], _SPELLINGS[phrase["action"]].format_map(phrase))
+    return message
 
 
 def warn(message: str) -> None:

@@ -20,7 +20,7 @@ from typing import Any, TypeAlias
 import pyarrow as pa
 
 from . import _exit, _library, _progress
-from ._errors import CommitStateUnknown, InternalError, InvalidArgument, PaimonError, error_of, warn
+from ._errors import CommitStateUnknown, InternalError, InvalidArgument, PaimonError, error_of, respelled, warn
 from ._library import Library
 
 # Python handles a signal only between two waits, so this bounds how long Ctrl-C goes unnoticed.
@@ -169,6 +169,10 @@ def _wait(library: Library, running: int) -> dict[str, Any]:
     if text is None:
         raise InternalError("the native library lost track of a call; was the process forked in the middle of it?")
     reply: dict[str, Any] = json.loads(text, object_hook=adopt) if b'"$handle"' in text else json.loads(text)
+    if advice := reply.get("advice"):
+        reply["warnings"] = [respelled(message, advice) for message in reply.get("warnings", ())]
+        if "error" in reply:
+            reply["error"]["message"] = respelled(reply["error"]["message"], advice)
     return reply
 
 

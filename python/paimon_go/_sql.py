@@ -54,7 +54,9 @@ def run(catalog: Catalog, query: str) -> pa.Table:
             if isinstance(error, duckdb.CatalogException) and (missing := _MISSING_TABLE.search(str(error))):
                 raise NotFound(
                     f"there is no table {missing[1]} in the database {_DEFAULT_DATABASE}; write database.table, "
-                    f"where the databases are {catalog.list_databases()}"
+                    f"where the databases are {catalog.list_databases()}",
+                    thing="table",
+                    name=f"{_DEFAULT_DATABASE}.{missing[1]}",
                 ) from None
             raise InvalidArgument(f"the query failed: {error}") from None
         except RecursionError:

@@ -60,7 +60,7 @@ func TestMistakesAreExplained(t *testing.T) {
 		{"i = 1 i", "at character 7"},
 		{"s = 'abc", "never closed"},
 		{"i = 1; DROP TABLE t", "';' has no meaning"},
-		{"i + 1 = 2", "pyarrow.compute.Expression"},
+		{"i + 1 = 2", "to calculate, filter the rows after reading them"},
 		{"lower(s) = 'a'", "functions are not supported"},
 		{"i = 12abc", `"12abc" is not a number`},
 		{"i = 1e99999999", "not a number"},
