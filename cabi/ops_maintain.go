@@ -30,8 +30,20 @@ type deletion struct {
 
 // foundTable is a catalog.Found as a result.
 type foundTable struct {
+	Name     string      `json:"name"`
 	Location string      `json:"location"`
 	Error    *errorReply `json:"error"`
+}
+
+func foundTables(found []catalog.Found, err error) ([]foundTable, error) {
+	tables := make([]foundTable, len(found))
+	for i, one := range found {
+		tables[i] = foundTable{Name: one.Name, Location: one.Location}
+		if one.Err != nil {
+			tables[i].Error = &errorReply{Kind: fault.KindOf(one.Err), Message: one.Err.Error()}
+		}
+	}
+	return tables, err
 }
 
 func init() {
@@ -39,15 +51,10 @@ func init() {
 		Location string            `json:"location"`
 		Options  map[string]string `json:"options"`
 	}) (any, error) {
-		found, err := catalog.FindTables(c.ctx, where.Location, where.Options)
-		tables := make([]foundTable, len(found))
-		for i, one := range found {
-			tables[i].Location = one.Location
-			if one.Err != nil {
-				tables[i].Error = &errorReply{Kind: fault.KindOf(one.Err), Message: one.Err.Error()}
-			}
-		}
-		return tables, err
+		return foundTables(catalog.FindTables(c.ctx, where.Location, where.Options))
+	})
+	reads("catalog.find", func(c *call, warehouse *catalog.Catalog, arguments named) (any, error) {
+		return foundTables(warehouse.Find(c.ctx, arguments.Name))
 	})
 
 	changes("table.expire_snapshots", func(c *call, t *table.Table, retention maintain.Retention) (any, error) {

@@ -15,7 +15,9 @@ import (
 // Found is the directory of a table or, with an error, a directory whose tables could not be listed.
 type Found struct {
 	Location string
-	Err      error
+	// Name is set by Catalog.Find alone, and is the one that Catalog.Table takes or, with an error, a database's.
+	Name string
+	Err  error
 }
 
 // FindTables returns the tables at a location, which is that of a table, a database or a warehouse. It includes those
@@ -48,11 +50,67 @@ func FindTables(ctx context.Context, location string, options map[string]string)
 	for _, database := range databases {
 		tables, err := tablesIn(ctx, fs, database)
 		if err != nil {
-			tables = []Found{{database, err}}
+			tables = []Found{{Location: database, Err: err}}
 		}
 		found = append(found, tables...)
 	}
 	return found, ctx.Err()
+}
+
+// Find is FindTables by name: that of a table, that of a database, or "" for the whole catalog.
+func (c *Catalog) Find(ctx context.Context, name string) ([]Found, error) {
+	database, isQuoted := strings.CutPrefix(name, "`")
+	database, isDatabase := strings.CutSuffix(database, "`")
+	switch {
+	case name == "":
+		return c.findAll(ctx)
+	case !strings.Contains(name, "."), isQuoted && isDatabase && !strings.Contains(database, "`"):
+		return c.findIn(ctx, database)
+	}
+	id, err := parseTableName(name)
+	if err != nil {
+		return nil, err
+	}
+	if id.Branch != "" {
+		return []Found{{Name: id.String() + "$branch_" + id.Branch}}, nil
+	}
+	return []Found{{Name: id.String()}}, nil
+}
+
+func (c *Catalog) findAll(ctx context.Context) ([]Found, error) {
+	databases, err := c.Databases(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var found []Found
+	for _, database := range databases {
+		tables, err := c.findIn(ctx, database)
+		if err != nil {
+			tables = []Found{{Name: database, Err: err}}
+		}
+		found = append(found, tables...)
+	}
+	return found, ctx.Err()
+}
+
+func (c *Catalog) findIn(ctx context.Context, database string) ([]Found, error) {
+	if c.files == nil {
+		names, err := c.Tables(ctx, database)
+		found := make([]Found, len(names))
+		for i, name := range names {
+			found[i].Name = Identifier{Database: database, Table: name}.String()
+		}
+		return found, err
+	}
+	if err := c.files.checkDatabase(ctx, database); err != nil {
+		return nil, err
+	}
+	found, err := tablesIn(ctx, c.files.fs, c.files.databaseDir(database))
+	for i := range found {
+		_, name := storage.Split(found[i].Location)
+		found[i].Name = Identifier{Database: database, Table: name}.String()
+	}
+	return found, err
 }
 
 func isDatabaseDir(dir string) bool {
@@ -88,7 +146,7 @@ func tablesIn(ctx context.Context, fs storage.FS, database string) ([]Found, err
 		if !isTable && err == nil {
 			return Found{}, nil
 		}
-		return Found{dir, err}, nil
+		return Found{Location: dir, Err: err}, nil
 	})
 	return slices.DeleteFunc(found, func(f Found) bool { return f.Location == "" }), err
 }

@@ -22,7 +22,7 @@ VARIABLE = "PAIMON_GO_CATALOGS"
 
 def read(name: str, path: Location | None = None) -> dict[str, str]:
     """Return the options of one profile."""
-    file = _default_file() if path is None else Path(_arguments.location("path", path)).expanduser()
+    file = _default_file() if path is None else _arguments.local_path(_arguments.location("path", path))
     profiles = {key: value for key, value in _parse(file).items() if isinstance(value, dict)}
     if name not in profiles:
         raise NotFound(f"{file} has no profile [{name}]; it has {sorted(profiles)}", thing="profile", name=name)
@@ -34,7 +34,7 @@ def read(name: str, path: Location | None = None) -> dict[str, str]:
 
 def _default_file() -> Path:
     directory = os.environ.get("XDG_CONFIG_HOME") or "~/.config"
-    return Path(os.environ.get(VARIABLE) or Path(directory, "paimon-go", "catalogs.toml")).expanduser()
+    return _arguments.local_path(os.environ.get(VARIABLE) or f"{directory}/paimon-go/catalogs.toml")
 
 
 def _parse(file: Path) -> dict[str, Any]:

@@ -3,18 +3,48 @@
 from __future__ import annotations
 
 import argparse
+import re
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any, NoReturn, TypeAlias
 
 from .._catalog import Catalog
 from .._errors import InvalidArgument
 from .._table import Table
+from . import _messages
 
 SUCCEEDED, FAILED, MISUSED = 0, 1, 2
 TIME_HELP = "a time such as '2024-03-10 14:30', or an age such as 7d"
 
 Arguments: TypeAlias = argparse.Namespace
 Commands: TypeAlias = "argparse._SubParsersAction[Any]"
+
+
+class Parser(argparse.ArgumentParser):
+    """The parser of a command line that names locations."""
+
+    takes_warehouse = True
+
+    def __init__(self, **settings: Any) -> None:
+        # An abbreviation in a script would change its meaning when an option is added.
+        super().__init__(allow_abbrev=False, **settings)
+
+    def error(self, message: str) -> NoReturn:
+        """Report a mistake in the arguments, and exit."""
+        # A misplaced option is echoed, and its value may be a credential.
+        _messages.say(f"{re.sub(r'=[^ ]+', '=...', message)} (see {self.prog} --help)")
+        self.exit(MISUSED)
+
+
+class ProfileParser(Parser):
+    """The parser of a command line with --catalog. A WAREHOUSE that was merely optional would take other words."""
+
+    takes_warehouse = False
+
+
+def add_catalog(parser: argparse.ArgumentParser, default: str | None) -> None:
+    """Let a profile stand in for a warehouse, and names for locations."""
+    text = "use this profile's catalog: name tables as database.table, and leave WAREHOUSE out"
+    parser.add_argument("--catalog", metavar="NAME", default=default, help=text)
 
 
 def add_command(
@@ -32,6 +62,7 @@ def add_command(
     # Without a default of its own, it keeps a --json that came before the command.
     parser.add_argument("--json", action="store_true", default=argparse.SUPPRESS, help="print JSON")
     if storage:
+        add_catalog(parser, argparse.SUPPRESS)
         parser.add_argument(
             "-o",
             "--option",
@@ -52,12 +83,13 @@ def add_group(commands: Commands, name: str, summary: str) -> Commands:
 
 def add_warehouse(parser: argparse.ArgumentParser) -> None:
     """Make a command take one warehouse, for `open_catalog`."""
-    parser.add_argument("warehouse", metavar="WAREHOUSE", help="the warehouse's path or URL")
+    if isinstance(parser, Parser) and parser.takes_warehouse:
+        parser.add_argument("warehouse", metavar="WAREHOUSE", help="the warehouse's path or URL")
 
 
 def add_table(parser: argparse.ArgumentParser) -> None:
     """Make a command take one table, for `open_table`."""
-    parser.add_argument("table", metavar="TABLE", help="the table's path or URL")
+    parser.add_argument("table", metavar="TABLE", help="the table's path or URL, or with --catalog its name")
     add_branch(parser)
 
 
@@ -87,13 +119,18 @@ def options(arguments: Arguments) -> dict[str, str]:
 
 def open_catalog(arguments: Arguments) -> Catalog:
     """Open the command's warehouse."""
+    if arguments.catalog is not None:
+        return Catalog.from_profile(arguments.catalog, options(arguments))
     return Catalog(arguments.warehouse, options(arguments))
 
 
-def open_table(arguments: Arguments, location: str | None = None) -> Table:
-    """Open the command's table, or another with the command's options."""
+def open_table(arguments: Arguments, where: str | None = None, catalog: Catalog | None = None) -> Table:
+    """Open the command's table, or another with the command's options. `catalog` spares opening it again."""
     branch = {} if getattr(arguments, "branch", None) is None else {"branch": _not_blank(arguments.branch)}
-    return Table(arguments.table if location is None else location, {**options(arguments), **branch})
+    where = arguments.table if where is None else where
+    if arguments.catalog is None:
+        return Table(where, {**options(arguments), **branch})
+    return (catalog or open_catalog(arguments)).get_table(where, {**options(arguments), **branch})
 
 
 def _not_blank(branch: str) -> str:

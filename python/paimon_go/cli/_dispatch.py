@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 import argparse
-import re
+import itertools
 import sys
 from collections.abc import Sequence
-from typing import Any, NoReturn
 
 from .. import __version__
 from .._errors import InvalidArgument
 from . import _demo, _directories, _messages, _reading, _references, _upkeep
-from ._common import FAILED, MISUSED, SUCCEEDED
+from ._common import FAILED, MISUSED, SUCCEEDED, Parser, ProfileParser, add_catalog
 
 _GROUPS = (_reading, _upkeep, _references, _directories, _demo)
 _EXIT_CODES = (
@@ -20,22 +19,12 @@ _EXIT_CODES = (
 )
 
 
-class _Parser(argparse.ArgumentParser):
-    def __init__(self, **settings: Any) -> None:
-        # An abbreviation in a script would change its meaning when an option is added.
-        super().__init__(allow_abbrev=False, **settings)
-
-    def error(self, message: str) -> NoReturn:
-        # A misplaced option is echoed, and its value may be a credential.
-        _messages.say(f"{re.sub(r'=[^ ]+', '=...', message)} (see {self.prog} --help)")
-        self.exit(MISUSED)
-
-
-def build_parser() -> argparse.ArgumentParser:
+def build_parser(kind: type[Parser] = Parser) -> argparse.ArgumentParser:
     """Return the parser of every command."""
-    parser = _Parser(prog="paimon-go", description="Read and maintain Apache Paimon tables.", epilog=_EXIT_CODES)
+    parser = kind(prog="paimon-go", description="Read and maintain Apache Paimon tables.", epilog=_EXIT_CODES)
     parser.add_argument("--version", action="version", version=f"paimon-go {__version__}")
     parser.add_argument("--json", action="store_true", help="print JSON; every command takes it")
+    add_catalog(parser, None)
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for group in _GROUPS:
         group.add_commands(commands)
@@ -44,8 +33,11 @@ def build_parser() -> argparse.ArgumentParser:
 
 def dispatch(words: Sequence[str] | None) -> int:
     """Run one command, and return its exit code."""
+    words = sys.argv[1:] if words is None else words
+    flags = itertools.takewhile(lambda word: word != "--", words)
+    by_profile = any(word.partition("=")[0] == "--catalog" for word in flags)
     try:
-        arguments = build_parser().parse_args(words)
+        arguments = build_parser(ProfileParser if by_profile else Parser).parse_args(words)
     except SystemExit as stop:
         return int(stop.code or SUCCEEDED)
     try:

@@ -13,6 +13,7 @@ from typing import Any
 
 from .. import _native, _progress
 from .._arguments import local_path
+from .._catalog import Catalog
 from .._errors import InvalidArgument, PaimonError, error_of, warn
 from .._table import Table
 from . import _common, _messages, _output
@@ -33,6 +34,7 @@ class Outcome:
 @dataclass
 class _Run:
     location: str
+    """Or, with --catalog, the table's name."""
     outcome: Outcome | None = None
     error: Exception | None = None
     warnings: list[str] = field(default_factory=list)
@@ -45,7 +47,10 @@ class _Run:
 def add_tables(parser: argparse.ArgumentParser) -> None:
     """Make a command take any number of tables, databases and warehouses, for `run`."""
     parser.add_argument(
-        "locations", nargs="*", metavar="LOCATION", help="the path or URL of a table, database or warehouse"
+        "locations",
+        nargs="*",
+        metavar="LOCATION",
+        help="the path or URL of a table, database or warehouse; with --catalog, a name, or none for all",
     )
     parser.add_argument("--tables-from", metavar="FILE", help="more locations, one a line; - is standard input")
     parser.add_argument("--jobs", type=_common.positive, default=1, metavar="N", help="tables to work on at once")
@@ -59,11 +64,12 @@ def run(arguments: Arguments, job: Callable[[Table], Outcome]) -> int:
         if one.error is None:
             try:
                 with _messages.warnings_gathered(one.warnings):
-                    one.outcome = job(_common.open_table(arguments, one.location))
+                    one.outcome = job(_common.open_table(arguments, one.location, catalog))
             except Exception as error:
                 one.error = error
 
-    runs = _find_tables(arguments)
+    catalog = None if arguments.catalog is None else _common.open_catalog(arguments)
+    runs = _find_tables(arguments, catalog)
     reported: set[str] = set()
     try:
         with contextlib.closing(_attempt_all(runs, attempt, arguments.jobs)) as ends:
@@ -114,7 +120,7 @@ def _attempt_all(runs: list[_Run], attempt: Callable[[_Run], None], jobs: int) -
             pool.shutdown(cancel_futures=True)
 
 
-def _find_tables(arguments: Arguments) -> list[_Run]:
+def _find_tables(arguments: Arguments, catalog: Catalog | None) -> list[_Run]:
     locations = list(arguments.locations)
     if arguments.tables_from is not None:
         listing = (
@@ -128,21 +134,30 @@ def _find_tables(arguments: Arguments) -> list[_Run]:
         if not listed:
             warn(f"--tables-from {arguments.tables_from} names no table; did the command that writes it fail?")
         locations += listed
+    elif not locations and catalog is not None:
+        return _expand(None, {}, catalog)
     elif not locations:
         raise InvalidArgument("give the location of a table, a database or a warehouse, or --tables-from FILE")
-    found = (one for location in locations for one in _expand(location, _common.options(arguments)))
+    found = (one for location in locations for one in _expand(location, _common.options(arguments), catalog))
     return list({one.location: one for one in found}.values())
 
 
-def _expand(location: str, options: dict[str, str]) -> list[_Run]:
-    """Return the table at a location, or the tables of the database or warehouse there, damaged ones included."""
+def _expand(where: str | None, options: dict[str, str], catalog: Catalog | None) -> list[_Run]:
+    """Return a table, or the tables of a database or warehouse, damaged ones included. None is the whole catalog."""
+    label = "the catalog" if where is None else where
     try:
-        found = _native.call("catalog.find_tables", None, {"location": location, "options": options})
+        if catalog is None:
+            found = _native.call("catalog.find_tables", None, {"location": where, "options": options})
+        elif where == "":
+            # An unset shell variable must not turn work on one table into work on all.
+            raise InvalidArgument("a name is blank; name a table or a database, or leave it out for all")
+        else:
+            found = catalog._call("catalog.find", name=where)
     except PaimonError as error:
-        return [_Run(location, error=error)]
+        return [_Run(label, error=error)]
     if not found:
-        warn(f"{location} has no table")
-    return [_Run(one["location"], error=one["error"] and error_of(**one["error"])) for one in found]
+        warn(f"{label} has no table")
+    return [_Run(one["name"] or one["location"], error=one["error"] and error_of(**one["error"])) for one in found]
 
 
 def _report(arguments: Arguments, one: _Run) -> None:

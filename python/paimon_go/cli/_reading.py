@@ -12,7 +12,7 @@ import pyarrow as pa
 
 from .._arguments import EPOCH
 from .._catalog import Catalog
-from .._errors import InvalidArgument, warn
+from .._errors import InvalidArgument, PaimonError, warn
 from .._scan import Bound, parse_time
 from .._table import Table
 from . import _output
@@ -99,17 +99,26 @@ def tables(arguments: Arguments) -> None:
     catalog = open_catalog(arguments)
     databases = catalog.list_databases() if arguments.database is None else [arguments.database]
     warehouse, _, folder = catalog.warehouse.rpartition("/")
-    if not databases and folder.endswith(".db"):
+    if not databases and arguments.catalog is None and folder.endswith(".db"):
         catalog = Catalog(warehouse or "/", options(arguments))
         databases = [folder.removesuffix(".db")]
     if not databases:
         warn(f"{catalog.warehouse} has no databases; is it a warehouse?")
     rows = [
-        {"database": database, "table": name, "location": catalog._locate(database, name)}
+        {"database": database, "table": name, "location": _location_of(catalog, database, name)}
         for database in databases
         for name in catalog.list_tables(database)
     ]
     _output.write_rows(arguments, pa.Table.from_pylist(rows, _TABLES))
+
+
+def _location_of(catalog: Catalog, database: str, name: str) -> str | None:
+    """Return a table's directory. Only a server knows those of its tables, and it may refuse to say."""
+    try:
+        return catalog._locate(database, name) or catalog.get_table(f"`{database}`.`{name}`").location
+    except PaimonError as error:
+        warn(f"{database}.{name}: {error}")
+        return None
 
 
 def info(arguments: Arguments) -> None:
