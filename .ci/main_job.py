@@ -1,7 +1,7 @@
 """Reads the demo table's audit log and expires its snapshots, with the release of paimon_go that is installed."""
 
 import paimon_go
-from paimon_go._native import call
+from paimon_go._boundary._native import call
 
 table = paimon_go.demo_table()
 before = table.audit_log().to_arrow().sort_by("id")

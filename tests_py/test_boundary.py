@@ -9,8 +9,8 @@ import pyarrow as pa
 import pytest
 
 import paimon_go
-from paimon_go import _library, _native
-from paimon_go._native import call
+from paimon_go._boundary import _library, _native
+from paimon_go._boundary._native import call
 
 pytestmark = pytest.mark.debug_build
 
@@ -25,8 +25,8 @@ INTERRUPTED = """
 import os, signal, threading, time, warnings
 import pyarrow as pa
 import paimon_go
-from paimon_go import _native
-from paimon_go._native import call
+from paimon_go._boundary import _native
+from paimon_go._boundary._native import call
 
 def interrupted(work):
     call("debug.read")
@@ -136,7 +136,7 @@ def test_changes_to_the_environment_reach_go(monkeypatch):
 def test_a_panic_is_an_error(run_python):
     assert run_python("""
         import paimon_go
-        from paimon_go._native import call, to_batches
+        from paimon_go._boundary._native import call, to_batches
         script = {"panic": True}
         for work in (lambda: call("debug.read", None, script),
                      lambda: list(to_batches(lambda: call("debug.stream", None, script)))):
@@ -185,7 +185,7 @@ def test_another_thread_runs_during_a_call(run_python):
     # With so long a switch interval, the main thread can run only if the call lets go of the GIL.
     printed = run_python(f"""
         import sys, threading, time
-        from paimon_go._native import call
+        from paimon_go._boundary._native import call
         call("debug.read")
         sys.setswitchinterval(1000)
         threading.Thread(target=call, args=("debug.read", None, {{"stall": {FOREVER}}}), daemon=True).start()
@@ -199,7 +199,7 @@ def test_signal_handlers_installed_later_get_their_own_stack(run_python):
     # The C library's signal() sets no SA_ONSTACK. Go aborts if such a handler runs while the thread is in Go.
     printed = run_python("""
         import ctypes, signal, sys
-        from paimon_go._native import call
+        from paimon_go._boundary._native import call
         call("debug.read")
         libc = ctypes.CDLL(None)
         libc.signal(signal.SIGUSR1, libc.getpid)
@@ -218,6 +218,7 @@ def test_importing_loads_nothing_until_it_is_used(run_python):
         import paimon_go, paimon_go.pytest_plugin
         print("pyarrow" in sys.modules)
         paimon_go.Table, paimon_go.Catalog
-        print(sys.modules["paimon_go._library"]._current, {"pandas", "polars", "duckdb", "ray"} & set(sys.modules))
+        library = sys.modules["paimon_go._boundary._library"]
+        print(library._current, {"pandas", "polars", "duckdb", "ray"} & set(sys.modules))
     """)
     assert printed.splitlines() == ["False", "None set()"]

@@ -367,7 +367,7 @@ def test_ctrl_c_stops_the_jobs_and_reports_the_finished_ones(run_python, warehou
     script = """
         import os, signal, sys
         from paimon_go import Table
-        from paimon_go._native import call
+        from paimon_go._boundary._native import call
         from paimon_go.cli import main
 
         def compact(table):
@@ -383,8 +383,8 @@ def test_ctrl_c_stops_the_jobs_and_reports_the_finished_ones(run_python, warehou
 
 def test_long_calls_show_progress_only_on_a_terminal():
     script = (
-        "from paimon_go import _native, _progress; _progress._DELAY_SECONDS = 0;"
-        "_native.call('debug.read', None, {'stall': 200})"
+        "from paimon_go._boundary import _native; from paimon_go._display import _progress;"
+        "_progress._DELAY_SECONDS = 0; _native.call('debug.read', None, {'stall': 200})"
     )
     command, environment = [sys.executable, "-c", script], {**os.environ, "TERM": "xterm"}
     ours, theirs = pty.openpty()

@@ -76,7 +76,8 @@ def test_the_example_notebook_runs_and_long_calls_show_progress_there(monkeypatc
     monkeypatch.setenv("IPYTHONDIR", str(tmp_path))
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=":")
     notebook = nbformat.read(Path(__file__).parent.parent / "examples" / "tour.ipynb", as_version=4)
-    slow = "paimon_go._progress._DELAY_SECONDS = 0; paimon_go._native.call('debug.read', None, {'stall': 200})"
+    slow = "paimon_go._display._progress._DELAY_SECONDS = 0\n"
+    slow += "paimon_go._boundary._native.call('debug.read', None, {'stall': 200})"
     notebook.cells.append(nbformat.v4.new_code_cell(slow))
     updates = []
 

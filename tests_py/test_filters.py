@@ -13,7 +13,7 @@ import pytest
 
 import conformance
 import paimon_go
-from paimon_go import _filters
+from paimon_go._filtering import _filters
 from random_filters import Filters, spelled
 
 # More rounds search longer, from the same seeds.

@@ -120,7 +120,7 @@ def test_a_limit_on_threads_is_an_error_or_no_hindrance(run_limited):
     script = """
         import ctypes, tempfile
         rows = pa.table({"k": range(2000)})
-        paimon_go.Catalog, paimon_go._library.current()
+        paimon_go.Catalog, paimon_go._boundary._library.current()
         if os.getuid() == 0:  # The limit does not bind root, so be root only to files.
             os.setresuid(54321, 54321, 0)
             ctypes.CDLL(None).setfsuid(0)
@@ -177,7 +177,7 @@ def test_everything_works_with_few_open_files_and_the_limit_stays(run_limited, t
 @linux_only
 def test_no_open_file_left_to_start_with_is_an_error(run_limited, orders):
     script = """
-        paimon_go._library.current()
+        paimon_go._boundary._library.current()
         limit(resource.RLIMIT_NOFILE, len(os.listdir("/proc/self/fd")))
         attempt(read)
         limit(resource.RLIMIT_NOFILE, 100)

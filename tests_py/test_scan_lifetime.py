@@ -121,7 +121,7 @@ def test_the_interpreter_exits_with_readers_open_and_calls_running(run_python):
     printed = run_python("""
         import threading
         import paimon_go
-        from paimon_go._native import call
+        from paimon_go._boundary._native import call
         scan = paimon_go.demo_table().audit_log(between=(None, None))
         readers = [scan.to_reader() for _ in range(5)]
         batches = [reader.read_next_batch() for reader in readers]
@@ -138,7 +138,7 @@ def test_abandoned_readers_leave_nothing_behind(run_python, orders):
     script = """
         import json, os, sys, time
         import paimon_go
-        from paimon_go._native import call
+        from paimon_go._boundary._native import call
 
         def abandon(count):
             for _ in range(count):
@@ -164,7 +164,7 @@ def test_no_interrupt_is_lost_or_leaks_wherever_it_strikes(run_python):
     printed = run_python("""
         import gc, json, random, signal, time
         import paimon_go
-        from paimon_go._native import call
+        from paimon_go._boundary._native import call
 
         table = paimon_go.demo_table()
         table.scan().to_arrow()

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from . import _arguments
-from ._opened import Opened
+from ._boundary._opened import Opened
 
 
 @dataclass(frozen=True)

@@ -6,11 +6,13 @@ from collections.abc import Mapping, Sequence
 
 import pyarrow as pa
 
-from . import _arguments, _input, _native, _profiles
+from . import _arguments, _profiles
 from ._activity import Activity
 from ._arguments import Location, Options
+from ._boundary import _native
 from ._directory import Directory
 from ._errors import AlreadyExists, InvalidArgument, NotFound
+from ._input import _rows
 from ._table import Table
 
 
@@ -90,9 +92,9 @@ class Catalog(Activity):
             Unsupported: It is another kind of statement, or has an ``OPTIONS`` hint.
         """
         _arguments.optional_module("duckdb", extra="sql")
-        from . import _sql
+        from ._sql import _session
 
-        return _sql.run(self, _arguments.text("query", query))
+        return _session.run(self, _arguments.text("query", query))
 
     def list_databases(self) -> list[str]:
         """Return the names of the databases, sorted."""
@@ -162,7 +164,7 @@ class Catalog(Activity):
             InvalidArgument: Java would refuse these columns, keys or options.
             Unsupported: Paimon has no type for a column.
         """
-        schema = _input.to_schema(arrow_schema)
+        schema = _rows.to_schema(arrow_schema)
         arguments = {
             "name": _arguments.text("name", name),
             "primary_keys": _arguments.names("primary_keys", primary_keys or ()),

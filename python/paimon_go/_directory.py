@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from . import _input, _native
-from ._input import Data
+from ._boundary import _native
+from ._boundary._opened import Opened
+from ._input import _rows
+from ._input._rows import Data
 from ._table import Table
-
-if TYPE_CHECKING:
-    from ._catalog import Catalog
 
 
 @dataclass(frozen=True)
@@ -63,10 +62,10 @@ class Directory:
     exclude: tuple[str, ...]
     checksum: str | None
     schedule: str | None
-    _catalog: Catalog = field(repr=False, compare=False)
+    _catalog: Opened = field(repr=False, compare=False)
 
     @classmethod
-    def _from(cls, catalog: Catalog, entry: dict[str, Any]) -> Directory:
+    def _from(cls, catalog: Opened, entry: dict[str, Any]) -> Directory:
         patterns = tuple(entry["include"]), tuple(entry["exclude"])
         return cls(
             entry["name"], entry["base_location"], *patterns, entry.get("checksum"), entry.get("schedule"), catalog
@@ -97,7 +96,7 @@ class Directory:
             CommitStateUnknown: The commit may have happened, and no file was deleted. Refresh again. After any other
                 error nothing has changed.
         """
-        rows = None if listing is None else _input.to_rows(listing, lambda: self.inventory.schema)
+        rows = None if listing is None else _rows.to_rows(listing, lambda: self.inventory.schema)
         arguments = {"name": self.name, "max_objects": max_objects}
         result = _native.call("directory.refresh", self._catalog._handle, arguments, rows)
         return Refresh(result.pop("previous_snapshot_id") or None, result.pop("snapshot_id") or None, **result)

@@ -6,21 +6,20 @@ import math
 import numbers
 import time
 from collections.abc import Generator, Mapping, Sequence
-from typing import TYPE_CHECKING, Literal, TypeAlias
+from typing import Literal, TypeAlias
 
-from . import _arguments, _native
+from . import _arguments
+from ._boundary import _native
+from ._boundary._opened import Opened
 from ._errors import InvalidArgument
-from ._filters import Filter
+from ._filtering._filters import Filter
 from ._scan import Bound, Scan, bound, explaining_times
-
-if TYPE_CHECKING:
-    from ._table import Table
 
 OnOverwrite: TypeAlias = Literal["diff", "skip", "error"]
 
 
 def follow(
-    table: Table,
+    table: Opened,
     consumer: str | None,
     start: Bound,
     poll_seconds: float,

@@ -9,8 +9,8 @@ import pyarrow as pa
 
 from . import _arguments, _reports
 from ._arguments import TimeOrAge
+from ._boundary._opened import Opened
 from ._errors import InvalidArgument
-from ._opened import Opened
 from ._reports import Expiry, ExpiryPlan, Problem, Removal, Verification
 
 Expirable: TypeAlias = Literal["snapshots", "changelogs"]

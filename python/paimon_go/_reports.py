@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 import pyarrow as pa
 
 from ._arguments import EPOCH
-from ._card import Card, Rows, Shown
-from ._cells import counted, size
+from ._display._card import Card, Rows, Shown
+from ._display._cells import counted, size
 
 NO_LIMIT = 2**31 - 1
 """The count that stands for no limit, in Java and in Go."""

@@ -12,20 +12,22 @@ from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 import pyarrow as pa
 
-from . import _arguments, _filters, _native, _pandas
+from . import _arguments
 from ._arguments import TimeOrAge
-from ._card import MOST_ROWS, Card, Rows, Shown
+from ._boundary import _native
+from ._boundary._native import Handle
+from ._boundary._opened import Opened
+from ._display._card import MOST_ROWS, Card, Rows, Shown
 from ._errors import InvalidArgument, NotFound, PaimonError
-from ._filters import Filter, Remainder
-from ._native import Handle
-from ._tree import Tree
+from ._filtering import _filters
+from ._filtering._filters import Filter, Remainder
+from ._filtering._tree import Tree
+from ._integrations import _pandas
 
 if TYPE_CHECKING:
     import pandas
     import polars
     import ray.data
-
-    from ._table import Table
 
 Bound: TypeAlias = int | str | dt.date | dt.timedelta | None
 Between: TypeAlias = tuple[Bound, Bound]
@@ -55,7 +57,7 @@ def origin_of(rows: object) -> Origin | None:
 
 
 def open_scan(
-    table: Table,
+    table: Opened,
     view: str,
     columns: Sequence[str] | None,
     filter: Filter | None,
@@ -133,7 +135,7 @@ class Scan(Shown):
     between threads and used after a fork. pyarrow, polars and DuckDB take it directly, as an Arrow stream.
     """
 
-    def __init__(self, table: Table, pinned: dict[str, Any]) -> None:
+    def __init__(self, table: Opened, pinned: dict[str, Any]) -> None:
         self._table = table
         self._live: Handle | None = pinned.pop("handle")
         # Go cannot be asked for the state after a fork, so it is kept here from the start.
@@ -148,7 +150,7 @@ class Scan(Shown):
             version = "changes after snapshot {}, up to {}".format(*self.between)
         else:
             version = f"snapshot {self.snapshot_id}" if self.snapshot_id else "no snapshot"
-        card = Card("Scan", f"of {self._table.location}, {version}")
+        card = Card("Scan", f"of {self._table._location}, {version}")
         try:
             card.tables.append(Rows(self._refine(limit=MOST_ROWS + 1).to_arrow(), preview=True))
         except PaimonError as error:
@@ -294,7 +296,7 @@ class Scan(Shown):
     def to_polars_lazy(self) -> polars.LazyFrame:
         """Return a lazy frame that reads only the columns, files and rows that a query needs. Needs ``polars``."""
         _arguments.optional_module("polars", extra="polars")
-        from . import _polars
+        from ._integrations import _polars
 
         return _polars.to_lazy_frame(self)
 
@@ -305,7 +307,7 @@ class Scan(Shown):
             options: Passed to `ray.data.read_datasource`, such as ``override_num_blocks``.
         """
         _arguments.optional_module("ray.data", extra="ray")
-        from . import _ray
+        from ._integrations import _ray
 
         return _ray.to_dataset(self, **options)
 

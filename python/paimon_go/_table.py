@@ -8,12 +8,12 @@ import pyarrow as pa
 
 from . import _arguments, _follow
 from ._arguments import Location, Options, TimeOrAge
-from ._card import Card, Rows, Shown
+from ._boundary._native import call
+from ._display._card import Card, Rows, Shown
 from ._errors import InvalidArgument, PaimonError
-from ._filters import Filter
+from ._filtering._filters import Filter
 from ._follow import OnOverwrite
 from ._maintenance import Maintenance
-from ._native import call
 from ._scan import Between, Bound, Mode, Scan, open_scan
 from ._writing import Writing
 

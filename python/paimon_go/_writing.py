@@ -7,14 +7,16 @@ from typing import Any, Literal
 
 import pyarrow as pa
 
-from . import _arguments, _input, _native, _partition, _streams
+from . import _arguments
 from ._arguments import Options
+from ._boundary import _native
+from ._boundary._opened import Opened
 from ._errors import InvalidArgument
-from ._input import Data
-from ._opened import Opened
+from ._filtering._tree import Tree, constant
+from ._input import _partition, _rows, _streams
+from ._input._rows import Data
 from ._scan import Scan, origin_of
 from ._staged import StagedWrite, WriteMode, states_of
-from ._tree import Tree, constant
 
 
 class Writing(Opened):
@@ -158,7 +160,7 @@ class Writing(Opened):
             raise _arguments.wrong_type("arrow_type", "a pyarrow type such as pa.int64()", arrow_type)
         metadata = None if comment is None else {"description": _arguments.text("comment", comment)}
         field = pa.field(_arguments.text("name", name), arrow_type, metadata=metadata)
-        _native.call("table.add_column", self._handle, rows=_input.to_schema(pa.schema([field])))
+        _native.call("table.add_column", self._handle, rows=_rows.to_schema(pa.schema([field])))
 
     def rename_column(self, old: str, new: str) -> None:
         """Rename a column that is not a partition key, in the options too. It keeps its values."""
@@ -189,7 +191,7 @@ class Writing(Opened):
         origin = origin_of(data)
         rows = _streams.checked(
             data,
-            lambda: _input.to_rows(data, self._stored_schema, keys=operation == "delete"),
+            lambda: _rows.to_rows(data, self._stored_schema, keys=operation == "delete"),
             overwrites=operation == "overwrite",
         )
         if origin is not None:

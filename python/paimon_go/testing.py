@@ -10,10 +10,11 @@ from typing import Any, TypeAlias
 
 import pyarrow as pa
 
-from . import _cells, _conversion, _input, _values
+from ._boundary._native import Batches
+from ._display import _cells
 from ._errors import InvalidArgument
-from ._input import Data
-from ._native import Batches
+from ._input import _conversion, _rows, _values
+from ._input._rows import Data
 from ._scan import Between, Mode
 from ._table import Table
 
@@ -54,7 +55,7 @@ def assert_changes(
     columns, given, refusal = _expectation(expected, log.schema)
     kinds = [log.schema.field(name).type for name in columns]
     want = [tuple(map(_comparable, row, kinds)) for row in given]
-    have = _rows(log, columns)
+    have = _tuples_of(log, columns)
 
     missing, unexpected = Counter(want) - Counter(have), Counter(have) - Counter(want)
     if missing or unexpected:
@@ -71,11 +72,11 @@ def assert_changes(
 def _expectation(expected: Any, schema: pa.Schema) -> tuple[list[str], list[Sequence[Any]], str | None]:
     """Return the expected columns and rows, converted as a write would. If it would refuse them, also return why."""
     loose = pa.schema([field.with_type(_loosened(field.type)).with_nullable(True) for field in schema])
-    if _values.is_list(expected) and not _input.is_chunk(expected):
+    if _values.is_list(expected) and not _rows.is_chunk(expected):
         # A generator may fill the same dict again for its next row.
         expected = [dict(item) if isinstance(item, Mapping) else item for item in expected]
-    if _input.is_chunk(expected[0] if isinstance(expected, list) and expected else expected):
-        rows = _input.to_rows(expected, lambda: loose)
+    if _rows.is_chunk(expected[0] if isinstance(expected, list) and expected else expected):
+        rows = _rows.to_rows(expected, lambda: loose)
         batches = list(rows)
         columns, converted = rows.schema.names, Batches(rows.schema, iter(batches))
         # These are looked at only after a refusal.
@@ -89,7 +90,7 @@ def _expectation(expected: Any, schema: pa.Schema) -> tuple[list[str], list[Sequ
         raise InvalidArgument(f"the audit log has no column {unknown[0]!r}; its columns are {schema.names}")
     refusal = None
     try:
-        stored = _conversion.as_stored(converted or _input.to_rows(given, lambda: loose), loose)
+        stored = _conversion.as_stored(converted or _rows.to_rows(given, lambda: loose), loose)
         values = [stored[name].to_pylist() for name in columns]
     except InvalidArgument as error:
         refusal = str(error)
@@ -142,7 +143,7 @@ def _comparable(value: Any, kind: pa.DataType) -> Hashable:
     return value if isinstance(value, Hashable) else repr(value)
 
 
-def _rows(log: pa.Table, columns: list[str]) -> list[_Row]:
+def _tuples_of(log: pa.Table, columns: list[str]) -> list[_Row]:
     values = [[_comparable(value, log[name].type) for value in log[name].to_pylist()] for name in columns]
     return [tuple(column[i] for column in values) for i in range(log.num_rows)]
 
@@ -156,7 +157,7 @@ def _disorder(
     found: dict[_Row, dict[_Row, list[_Row]]] = defaultdict(lambda: defaultdict(list))
     for row in want:
         wanted[tuple(row[i] for i in shown)].append(row)
-    for row, whole_key in zip(have, _rows(log, key), strict=True):
+    for row, whole_key in zip(have, _tuples_of(log, key), strict=True):
         found[tuple(row[i] for i in shown)][whole_key].append(row)
     for shown_key, rows in wanted.items():
         histories = [tuple(history) for history in found[shown_key].values()]

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from .. import _cells
-from .._cells import counted, size
 from .._demo import demo_table
+from .._display import _cells
+from .._display._cells import counted, size
 from . import _output
 from ._common import Arguments, Commands, add_command
 

@@ -10,8 +10,8 @@ from pathlib import Path
 import pyarrow as pa
 
 from .._arguments import local_path
-from .._cells import counted
 from .._directory import Directory
+from .._display._cells import counted
 from .._errors import InvalidArgument
 from . import _output
 from ._common import Arguments, Commands, add_command, add_dry_run, add_group, add_warehouse, open_catalog

@@ -11,9 +11,10 @@ from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
 from dataclasses import dataclass, field
 from typing import Any
 
-from .. import _native, _progress
 from .._arguments import local_path
+from .._boundary import _native
 from .._catalog import Catalog
+from .._display import _progress
 from .._errors import InvalidArgument, PaimonError, error_of, warn
 from .._table import Table
 from . import _common, _messages, _output

@@ -8,7 +8,7 @@ from typing import Any, BinaryIO
 
 import pyarrow as pa
 
-from .. import _cells
+from .._display import _cells
 from .._errors import InvalidArgument, Unsupported
 
 _TERMINAL_CELL_LENGTH = 60

@@ -9,7 +9,7 @@ import warnings
 from collections.abc import Iterator
 from contextvars import ContextVar
 
-from .._cells import printable
+from .._display._cells import printable
 from .._errors import InternalError, PaimonError, PaimonWarning
 
 _gathered: ContextVar[list[str] | None] = ContextVar("gathered", default=None)

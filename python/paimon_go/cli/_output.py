@@ -14,8 +14,8 @@ from typing import BinaryIO
 
 import pyarrow as pa
 
-from .. import _cells, _progress
 from .._arguments import local_path
+from .._display import _cells, _progress
 from .._errors import InvalidArgument
 from ._common import Arguments
 from ._formats import FORMATS, Format

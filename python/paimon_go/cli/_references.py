@@ -6,7 +6,7 @@ import argparse
 from collections.abc import Callable
 from typing import Any
 
-from .._cells import counted, size
+from .._display._cells import counted, size
 from .._reports import Removal
 from .._table import Table
 from . import _fleet, _output

@@ -7,8 +7,8 @@ from typing import Any
 
 import pyarrow as pa
 
-from .. import _cells
-from .._cells import counted, size
+from .._display import _cells
+from .._display._cells import counted, size
 from .._reports import NO_LIMIT
 from .._table import Table
 from . import _fleet

@@ -8,9 +8,9 @@ from collections.abc import Callable, Iterator
 
 import pyarrow as pa
 
-from ._errors import InvalidArgument, warn
-from ._native import Batches, Rows
-from ._scan import origin_of
+from .._boundary._native import Batches, Rows
+from .._errors import InvalidArgument, warn
+from .._scan import origin_of
 
 # The living readers and generators from which a write has taken rows.
 _used: dict[weakref.ref[object], None] = {}

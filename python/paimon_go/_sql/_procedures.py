@@ -8,15 +8,16 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import pyarrow as pa
 
-from . import _arguments, _sql_syntax
-from ._errors import AlreadyExists, InvalidArgument, Unsupported
-from ._sql_syntax import Tree
+from .. import _arguments
+from .._errors import AlreadyExists, InvalidArgument, Unsupported
+from . import _syntax
+from ._syntax import Tree
 
 if TYPE_CHECKING:
     import duckdb
 
-    from ._catalog import Catalog
-    from ._table import Table
+    from .._catalog import Catalog
+    from .._table import Table
 
 
 class _Procedure(NamedTuple):
@@ -116,7 +117,7 @@ def call(catalog: Catalog, connection: duckdb.DuckDBPyConnection, select: Tree) 
         raise Unsupported(f"there is no procedure {name} here; sys has {', '.join(sorted(_PROCEDURES))}")
     procedure = _PROCEDURES[name]
     marks = {word.lstrip("!-"): word[0] for word in procedure.signature.split()}
-    given = _sql_syntax.arguments(connection, function, ["table", *marks])
+    given = _syntax.arguments(connection, function, ["table", *marks])
     # Flink passes '' for an argument that it leaves out.
     given = {key: value for key, value in given.items() if value not in (None, "")}
     for key, mark in marks.items():

@@ -9,7 +9,7 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
-from ._errors import StorageError, warn
+from .._errors import StorageError, warn
 
 
 def arrange(call: Callable[[str], object]) -> None:

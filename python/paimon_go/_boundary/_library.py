@@ -8,9 +8,9 @@ import os
 import sys
 import threading
 
-from ._errors import StorageError, Unsupported
+from .._errors import StorageError, Unsupported
 
-_PATH = os.path.join(os.path.dirname(os.path.abspath(__file__)), "libpaimon.so")
+_PATH = os.path.join(os.path.dirname(os.path.dirname(os.path.abspath(__file__))), "libpaimon.so")
 _HANDLE = ctypes.c_int64
 _POINTER = ctypes.c_void_p
 _MFD_CLOEXEC = 1

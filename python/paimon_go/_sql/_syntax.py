@@ -11,7 +11,7 @@ from typing import Any, TypeAlias
 
 import duckdb
 
-from ._errors import InvalidArgument, Unsupported
+from .._errors import InvalidArgument, Unsupported
 
 Tree: TypeAlias = dict[str, Any]
 

@@ -15,15 +15,17 @@ import duckdb
 import pyarrow as pa
 import pyarrow.dataset
 
-from . import _expression, _procedures, _sql_case, _sql_syntax
-from ._condition import Translation
-from ._errors import InvalidArgument, NotFound, PaimonError, Unsupported
-from ._scan import Scan, open_scan
-from ._sql_syntax import Statement, Tree, quote_name
+from .._boundary import _native
+from .._errors import InvalidArgument, NotFound, PaimonError, Unsupported
+from .._filtering import _expression
+from .._filtering._condition import Translation
+from .._scan import Scan, open_scan
+from . import _case, _procedures, _syntax
+from ._syntax import Statement, Tree, quote_name
 
 if TYPE_CHECKING:
-    from ._catalog import Catalog
-    from ._table import Table
+    from .._catalog import Catalog
+    from .._table import Table
 
 _SETTINGS: dict[str, Any] = {
     "autoinstall_known_extensions": False,
@@ -118,7 +120,7 @@ class _Scanner:
     failures: list[BaseException]
 
     def to_reader(self) -> pa.RecordBatchReader:
-        return pa.RecordBatchReader.from_batches(self.scan.schema, self._batches())
+        return _native.to_reader(self.scan.schema, self._batches())
 
     def __arrow_c_stream__(self, requested_schema: object | None = None) -> object:
         return self.to_reader().__arrow_c_stream__(requested_schema)
@@ -139,11 +141,11 @@ class _Session:
         self._tables: dict[tuple[str, str], str] = {}
         # The table behind each view, under the view's name as DuckDB compares it.
         self._views: dict[tuple[str, str], tuple[str, str]] = {}
-        self._names = _sql_case.Names()
+        self._names = _case.Names()
         self.failures: list[BaseException] = []
 
     def run(self, query: str) -> pa.Table:
-        statement = _sql_syntax.parse(self._connection, query)
+        statement = _syntax.parse(self._connection, query)
         root = statement.tree["statements"][0]["node"]
         if statement.prefix == "CALL":
             return _procedures.call(self._catalog, self._connection, root)
@@ -154,10 +156,10 @@ class _Session:
     def _query(self, statement: Statement, root: Tree) -> pa.Table:
         if (listing := self._listing(root.get("from_table") or {})) is not None:
             return listing
-        self._names = _sql_case.Names.of(statement.tree)
-        rewritten = [self._attach(node) for node in _sql_syntax.walk(statement.tree)]
-        text = _sql_syntax.to_text(self._connection, statement.tree) if any(rewritten) else statement.text
-        return _in_utc(_sql_syntax.to_arrow(self._connection, f"{statement.prefix} {text}".lstrip()))
+        self._names = _case.Names.of(statement.tree)
+        rewritten = [self._attach(node) for node in _syntax.walk(statement.tree)]
+        text = _syntax.to_text(self._connection, statement.tree) if any(rewritten) else statement.text
+        return _in_utc(_syntax.to_arrow(self._connection, f"{statement.prefix} {text}".lstrip()))
 
     def _listing(self, source: Tree) -> pa.Table | None:
         """Answer SHOW DATABASES and SHOW TABLES, which DuckDB would answer for its own empty database."""
@@ -174,14 +176,14 @@ class _Session:
     def _attach(self, node: Tree) -> bool:
         """Give DuckDB what a node of the tree refers to, and return whether the node had to change."""
         if node.get("type") == "TABLE_FUNCTION" and node["function"]["function_name"].lower() == "paimon_changes":
-            _sql_syntax.point_at(self._connection, node, self._register(self._changes(node)), "paimon_changes")
+            _syntax.point_at(self._connection, node, self._register(self._changes(node)), "paimon_changes")
             return True
         if node.get("type") != "BASE_TABLE" or node.get("catalog_name"):
             return False
         database, name = node.get("schema_name") or "", node["table_name"]
         if node.get("at_clause"):
             scan = self._open(database, name, **self._version(node["at_clause"]))
-            _sql_syntax.point_at(self._connection, node, self._register(scan), name)
+            _syntax.point_at(self._connection, node, self._register(scan), name)
             return True
         if database:
             return self._attach_table(node, database, name)
@@ -206,7 +208,7 @@ class _Session:
         if self._views.get(view) == table or (not database and view[1] in self._names.subqueries):
             return False
         self._names.refuse_columns_of(database, name)
-        _sql_syntax.point_at(self._connection, node, source, name)
+        _syntax.point_at(self._connection, node, source, name)
         return True
 
     def _register(self, scan: Scan) -> str:
@@ -228,7 +230,7 @@ class _Session:
         return self._catalog.get_table(base), view
 
     def _version(self, clause: Tree) -> dict[str, Any]:
-        value = _sql_syntax.evaluate(self._connection, clause["expr"])
+        value = _syntax.evaluate(self._connection, clause["expr"])
         match clause["unit"].upper(), value:
             case "VERSION", str():
                 return {"tag": value}
@@ -244,7 +246,7 @@ class _Session:
         raise InvalidArgument("AT takes VERSION => a snapshot id or a tag's name, or TIMESTAMP => a time")
 
     def _changes(self, node: Tree) -> Scan:
-        given = _sql_syntax.arguments(self._connection, node["function"], _CHANGES_ARGUMENTS)
+        given = _syntax.arguments(self._connection, node["function"], _CHANGES_ARGUMENTS)
         table = _procedures.table_named(self._catalog, given.pop("table", None))
         return table.audit_log(between=(given.pop("after", None), given.pop("until", None)), **given)
 

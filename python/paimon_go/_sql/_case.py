@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 
 import pyarrow as pa
 
-from . import _sql_syntax
-from ._errors import Unsupported
-from ._sql_syntax import Tree
+from .._errors import Unsupported
+from . import _syntax
+from ._syntax import Tree
 
 # The places in a tree that hold the names of columns, as text or further down.
 _NAMING = ("column_names", "using_columns", "exclude_list", "qualified_exclude_list", "unpivot_names", "groups")
@@ -35,7 +35,7 @@ class Names:
     def of(cls, tree: Tree) -> Names:
         """Collect the names in a statement."""
         names = cls()
-        for node in _sql_syntax.walk(tree):
+        for node in _syntax.walk(tree):
             names.columns.update(_column_names(node))
             names.starred.update(_starred(node))
             path = node.get("column_names") or []
@@ -86,7 +86,7 @@ def _column_names(node: Tree) -> Iterator[str]:
         for entry in node.get(key) or []:
             yield from _texts(entry["key"])
     if str(node.get("function_name") or node.get("type")).lower() in _EXTRACTING:
-        for argument in _sql_syntax.walk({"children": node.get("children") or node.get("arguments")}):
+        for argument in _syntax.walk({"children": node.get("children") or node.get("arguments")}):
             if argument.get("class") == "CONSTANT":
                 yield from _texts(argument)
 

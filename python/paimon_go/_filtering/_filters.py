@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 import pyarrow as pa
 
-from . import _arguments, _expression
+from .. import _arguments
+from .._errors import InvalidArgument
+from . import _expression
 from ._condition import Translation
-from ._errors import InvalidArgument
 from ._tree import Tree
 
 if TYPE_CHECKING:

@@ -19,8 +19,9 @@ from typing import Any, TypeAlias
 
 import pyarrow as pa
 
-from . import _exit, _library, _progress
-from ._errors import CommitStateUnknown, InternalError, InvalidArgument, PaimonError, error_of, respelled, warn
+from .._display import _progress
+from .._errors import CommitStateUnknown, InternalError, InvalidArgument, PaimonError, error_of, respelled, warn
+from . import _exit, _library
 from ._library import Library
 
 # Python handles a signal only between two waits, so this bounds how long Ctrl-C goes unnoticed.

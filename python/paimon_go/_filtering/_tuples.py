@@ -11,9 +11,9 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from . import _conversion, _scalars, _values
-from ._errors import InvalidArgument
-from ._scalars import CONVERSION_ERRORS, Unfit
+from .._errors import InvalidArgument
+from .._input import _conversion, _scalars, _values
+from .._input._scalars import CONVERSION_ERRORS, Unfit
 from ._tree import family
 
 _COMPARISONS: dict[str, Callable[[Any, Any], Any]] = {

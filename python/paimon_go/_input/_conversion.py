@@ -11,9 +11,11 @@ from typing import Any
 
 import pyarrow as pa
 
-from . import _arguments, _native, _values
-from ._errors import InvalidArgument
-from ._native import Rows
+from .. import _arguments
+from .._boundary import _native
+from .._boundary._native import Rows
+from .._errors import InvalidArgument
+from . import _values
 from ._scalars import CONVERSION_ERRORS, Unfit
 
 

@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 
-from . import _arguments
+from .. import _arguments
 
 if TYPE_CHECKING:
     import pandas
 
-    from ._scan import Scan
+    from .._scan import Scan
 
 
 def to_frame(scan: Scan) -> pandas.DataFrame:

@@ -15,12 +15,12 @@ import polars as pl
 import pyarrow as pa
 from polars.io.plugins import register_io_source
 
-from ._condition import Translation
-from ._expression import Call, Column, Literal, Node
-from ._tree import Tree, constant, family
+from .._filtering._condition import Translation
+from .._filtering._expression import Call, Column, Literal, Node
+from .._filtering._tree import Tree, constant, family
 
 if TYPE_CHECKING:
-    from ._scan import Scan
+    from .._scan import Scan
 
 _OPERATORS = {
     "Eq": "equal",

@@ -146,7 +146,7 @@ def _absences(values: list[Any]) -> list[bool]:
 
 def _structs(values: list[Any], kind: pa.DataType) -> pa.Array:
     absent = _absences(values)
-    rows = [{} if missing else value for value, missing in zip(values, absent, strict=True)]
+    rows: list[Any] = [{} if missing else value for value, missing in zip(values, absent, strict=True)]
     for position, row in enumerate(rows):
         if type(row) is not dict and not isinstance(row, Mapping):
             raise Unfit(position, row, "give a dict for a struct")

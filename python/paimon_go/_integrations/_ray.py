@@ -11,7 +11,7 @@ from ray.data import Dataset, Datasource, ReadTask, read_datasource
 from ray.data.block import BlockMetadata
 
 if TYPE_CHECKING:
-    from ._scan import Scan
+    from .._scan import Scan
 
 
 def to_dataset(scan: Scan, **options: Any) -> Dataset:

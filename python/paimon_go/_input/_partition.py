@@ -11,10 +11,12 @@ from typing import Any
 
 import pyarrow as pa
 
-from . import _arguments, _conversion, _tree
-from ._errors import InvalidArgument
+from .. import _arguments
+from .._errors import InvalidArgument
+from .._filtering import _tree
+from .._filtering._tree import Tree
+from . import _conversion
 from ._scalars import is_a, shown
-from ._tree import Tree
 
 
 def to_filter(partition: Mapping[Any, Any], keys: Sequence[str], schema: pa.Schema) -> Tree:

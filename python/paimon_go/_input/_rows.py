@@ -9,11 +9,12 @@ from typing import Any, Protocol, TypeAlias
 
 import pyarrow as pa
 
-from . import _arguments, _conversion, _values
-from ._errors import InvalidArgument, Unsupported
-from ._native import Batches, Rows
+from .. import _arguments
+from .._boundary._native import Batches, Rows
+from .._errors import InvalidArgument, Unsupported
+from .._scan import Scan, origin_of
+from . import _conversion, _values
 from ._scalars import is_a
-from ._scan import Scan, origin_of
 
 
 class ArrowStream(Protocol):

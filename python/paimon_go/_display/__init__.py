@@ -1,0 +1,1 @@
+"""Shows tables, scans, reports and progress in a notebook or a terminal."""

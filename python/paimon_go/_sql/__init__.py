@@ -1,0 +1,1 @@
+"""`Catalog.sql`: queries through DuckDB, and the procedures that Java has."""
