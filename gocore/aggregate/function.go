@@ -113,7 +113,8 @@ func New(name string, field types.Field, options spec.Options) (*Function, error
 		f.late = lateGoesLast
 	}
 	var err error
-	if f.run, err = definition.build(s); err != nil {
+	f.run, err = definition.build(s)
+	if err != nil {
 		return nil, err
 	}
 	return f, s.Err()

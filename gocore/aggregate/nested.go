@@ -27,7 +27,8 @@ func newNestedTable(s settings) (*nestedTable, error) {
 	}
 	row := s.field.Type.Fields[0].Type
 	var err error
-	if t.key, err = s.positions(option.NestedKey, row); err != nil {
+	t.key, err = s.positions(option.NestedKey, row)
+	if err != nil {
 		return nil, err
 	}
 	t.keyType = types.RowOf()

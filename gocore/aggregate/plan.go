@@ -135,7 +135,8 @@ func fold[T any](f *Function, plan *Plan, r rule[T], load func(row int32) cell[T
 			if step&Restart != 0 {
 				sofar = load(plan.Versions[at])
 			}
-			if sofar, err = table[step&^Restart](sofar, load(plan.Versions[at])); err != nil {
+			sofar, err = table[step&^Restart](sofar, load(plan.Versions[at]))
+			if err != nil {
 				return err
 			}
 		}

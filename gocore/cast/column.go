@@ -152,11 +152,13 @@ func appendBoxed(dst, src *column.Vector) error {
 		value := src.Value(i)
 		var err error
 		if value != nil {
-			if value, err = convert(value); err != nil {
+			value, err = convert(value)
+			if err != nil {
 				return err
 			}
 		}
-		if err = dst.AppendValue(value); err != nil {
+		err = dst.AppendValue(value)
+		if err != nil {
 			return err
 		}
 	}

@@ -157,7 +157,8 @@ func parseTime(text string) (types.Value, bool) {
 		ok = err == nil
 	} else if parts := timeSyntax.FindStringSubmatch(text); parts != nil {
 		var n []int
-		if n, ok = numbers([]string{parts[1], parts[2], parts[3], parts[6], parts[7]}, 0); ok {
+		n, ok = numbers([]string{parts[1], parts[2], parts[3], parts[6], parts[7]}, 0)
+		if ok {
 			offset := n[3]*60 + n[4]
 			if parts[5] == "-" {
 				offset = -offset

@@ -58,7 +58,8 @@ func integerText(value int64, t *types.Type) string {
 // fraction spells the part of a second in at least the given number of digits.
 func fraction(nanos, digits int) string {
 	all := fmt.Sprintf("%09d", nanos)
-	if digits = max(digits, len(strings.TrimRight(all, "0"))); digits == 0 {
+	digits = max(digits, len(strings.TrimRight(all, "0")))
+	if digits == 0 {
 		return ""
 	}
 	return "." + all[:digits]

@@ -37,7 +37,8 @@ func NewDictionary(values *Vector) *Dictionary {
 		return d
 	}
 	for i := range values.Len {
-		if d.longest = max(d.longest, len(values.Bytes(i))); d.longest > tinyValue {
+		d.longest = max(d.longest, len(values.Bytes(i)))
+		if d.longest > tinyValue {
 			return d
 		}
 	}
@@ -51,7 +52,8 @@ func NewDictionary(values *Vector) *Dictionary {
 func narrowed(decimals *Vector) []int64 {
 	narrow := Make[int64](decimals.arena, decimals.Len)
 	for i, value := range Values[types.Int128](decimals) {
-		if narrow[i] = int64(value.LowBits()); value.HighBits() != narrow[i]>>63 {
+		narrow[i] = int64(value.LowBits())
+		if value.HighBits() != narrow[i]>>63 {
 			Release(decimals.arena, narrow)
 			return nil
 		}

@@ -52,7 +52,8 @@ func (e *exported) data(v *Vector, t arrow.DataType) arrow.ArrayData {
 	buffers, nulls := []*memory.Buffer{nil}, 0
 	if len(v.Nulls) != 0 {
 		var valid []byte
-		if valid, nulls = packBits(e.arena, v.Nulls, true); nulls > 0 {
+		valid, nulls = packBits(e.arena, v.Nulls, true)
+		if nulls > 0 {
 			buffers[0] = e.buffer(valid)
 		}
 	}
@@ -143,7 +144,8 @@ func (r *recordReader) Next() bool {
 		return false
 	}
 	var batch *Batch
-	if batch, r.err = r.stream.Next(); batch == nil {
+	batch, r.err = r.stream.Next()
+	if batch == nil {
 		return false
 	}
 	r.current = batch.Export(r.schema)

@@ -127,7 +127,8 @@ func (p *bufferPool) trim() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	reserve := reserveBytes
-	if p.quietTrims++; p.quietTrims > reserveTrims {
+	p.quietTrims++
+	if p.quietTrims > reserveTrims {
 		reserve = 0
 	}
 	for size, s := range p.shelves {
@@ -137,7 +138,8 @@ func (p *bufferPool) trim() {
 		}
 		s.untouched = len(s.buffers)
 	}
-	if p.trimming = p.idleBytes > 0; p.trimming {
+	p.trimming = p.idleBytes > 0
+	if p.trimming {
 		time.AfterFunc(idleTime, p.trim)
 	}
 }

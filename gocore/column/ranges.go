@@ -65,7 +65,8 @@ func (r *Ranges) Cut(n int64) Ranges {
 	for ; whole < len(all) && all[whole].End-all[whole].Start <= n; whole++ {
 		n -= all[whole].End - all[whole].Start
 	}
-	if *r = all[whole:]; n <= 0 || whole == len(all) {
+	*r = all[whole:]
+	if n <= 0 || whole == len(all) {
 		return slices.Clone(all[:whole])
 	}
 	head := slices.Clone(all[:whole+1])

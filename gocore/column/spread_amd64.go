@@ -19,7 +19,8 @@ var lanes = func() (table [256][8]int32) {
 
 // spreadVectors spreads the end of the values 32 bytes at a time, and returns how many flags and values are left.
 func spreadVectors(values []byte, width, present int, nulls []uint8) (flagsLeft, presentLeft int) {
-	switch values = values[:width*len(nulls)]; {
+	values = values[:width*len(nulls)]
+	switch {
 	case cpu.X86.HasAVX2 && width == 4:
 		return spread32(values, present, nulls)
 	case cpu.X86.HasAVX2 && width == 8:

@@ -36,7 +36,8 @@ func (c *chain) Next() (*Batch, error) {
 }
 
 func (c *chain) Close() {
-	if c.next = c.n; c.current != nil {
+	c.next = c.n
+	if c.current != nil {
 		c.current.Close()
 		c.current = nil
 	}
@@ -56,10 +57,12 @@ func (t *transformed) Next() (*Batch, error) {
 		if batch == nil {
 			return nil, err
 		}
-		if err = t.change(batch); err == nil && batch.Rows > 0 {
+		err = t.change(batch)
+		if err == nil && batch.Rows > 0 {
 			return batch, nil
 		}
-		if batch.Free(); err != nil {
+		batch.Free()
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -84,7 +87,8 @@ func (c *coalesced) Next() (*Batch, error) {
 	batch, err := c.Stream.Next()
 	for batch != nil && batch.Rows < c.least && batch.Arena.Size() < mostBytes {
 		var next *Batch
-		if next, c.err = c.Stream.Next(); next == nil {
+		next, c.err = c.Stream.Next()
+		if next == nil {
 			break
 		}
 		for i, v := range batch.Columns {
@@ -119,7 +123,8 @@ func (l *limited) Next() (*Batch, error) {
 		}
 		batch.Keep(first)
 	}
-	if l.left -= int64(batch.Rows); l.left == 0 {
+	l.left -= int64(batch.Rows)
+	if l.left == 0 {
 		l.Close()
 	}
 	return batch, nil
@@ -134,7 +139,8 @@ func Drain(stream Stream, visit func(*Batch) error) error {
 			return err
 		}
 		err = visit(batch)
-		if batch.Free(); err != nil {
+		batch.Free()
+		if err != nil {
 			return err
 		}
 	}

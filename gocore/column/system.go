@@ -68,7 +68,8 @@ func (m *systemMemory) newSlab(size int) (*slab, error) {
 		m.owners = map[*byte]*slab{}
 	}
 	s := &slab{memory: memory}
-	if m.mapped += size; shared {
+	m.mapped += size
+	if shared {
 		m.current = s
 	}
 	return s, nil
@@ -81,11 +82,13 @@ func (m *systemMemory) free(buffer []byte) {
 	}
 	s := m.owners[unsafe.SliceData(buffer)]
 	delete(m.owners, unsafe.SliceData(buffer))
-	if s.buffers--; s.buffers > 0 {
+	s.buffers--
+	if s.buffers > 0 {
 		_ = unix.Madvise(buffer, discardAdvice)
 		return
 	}
-	if m.mapped -= len(s.memory); s == m.current {
+	m.mapped -= len(s.memory)
+	if s == m.current {
 		m.current = nil
 	}
 	_ = unix.Munmap(s.memory)

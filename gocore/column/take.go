@@ -142,7 +142,8 @@ func CopyShort(dst []byte, to int, src []byte, from, size int) {
 	const half = ShortValue / 2
 	target := (*[2][half]byte)(unsafe.Add(unsafe.Pointer(unsafe.SliceData(dst)), to))
 	source := (*[2][half]byte)(unsafe.Add(unsafe.Pointer(unsafe.SliceData(src)), from))
-	if target[0] = source[0]; size > half {
+	target[0] = source[0]
+	if size > half {
 		target[1] = source[1]
 	}
 }

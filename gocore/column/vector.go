@@ -1,7 +1,3 @@
-// Package column holds rows column by column, and the typed loops that move them.
-//
-// A Vector is laid out as in Arrow, except that a null flag and a boolean take a byte each. That makes
-// every loop a plain copy; the bits are packed once, on export.
 package column
 
 import (

@@ -1,4 +1,3 @@
-// Package datafile reads a data file of any format as the columns of a later schema.
 package datafile
 
 import (

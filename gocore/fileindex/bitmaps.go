@@ -54,7 +54,8 @@ func searchBitmaps(
 
 // note reads a value's position, and keeps it if the value could pass.
 func (s *bitmapSearch) note(passes bool, version int64) {
-	if position := s.integer(4); passes {
+	position := s.integer(4)
+	if passes {
 		s.positions = append(s.positions, position)
 	}
 	if version == 2 {

@@ -1,8 +1,3 @@
-// Package fileindex finds the rows of a data file that could pass a predicate, from the bloom filters and
-// bitmaps that Paimon keeps beside the file or in its manifest entry. Other kinds of index are ignored.
-//
-// The container is big-endian: a magic number, a version, the length of the head, and then for each
-// column its name and the kind, position and length of each of its indexes.
 package fileindex
 
 import (
@@ -41,7 +36,8 @@ func Candidates(index io.ReaderAt, size int64, p *predicate.Predicate,
 			return rows, nil
 		}
 		if indexes == nil {
-			if indexes, err = readHead(io.NewSectionReader(index, 0, size)); err != nil {
+			indexes, err = readHead(io.NewSectionReader(index, 0, size))
+			if err != nil {
 				return nil, err
 			}
 		}

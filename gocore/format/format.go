@@ -1,4 +1,3 @@
-// Package format is what the readers of Parquet, ORC and Avro files have in common.
 package format
 
 import (

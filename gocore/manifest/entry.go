@@ -1,4 +1,3 @@
-// Package manifest reads and writes manifest lists, manifests and index manifests.
 package manifest
 
 import (

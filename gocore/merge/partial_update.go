@@ -65,7 +65,8 @@ func (e *Engine) addGroup(schema *spec.Schema, options spec.Options, key string,
 		if types.IndexOfID(sequence, field.ID) >= 0 {
 			function = aggregate.Guard(field)
 		} else if name := aggregate.Configured(options, field.Name); name != "" {
-			if function, err = aggregate.New(name, field, options); err != nil {
+			function, err = aggregate.New(name, field, options)
+			if err != nil {
 				return err
 			}
 		}

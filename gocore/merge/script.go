@@ -96,7 +96,8 @@ func (s *scripter) run(keepRetractions bool) error {
 		case s.name == Aggregation:
 			row, kind = s.aggregation(start, end)
 		default:
-			if row, kind, err = s.partialUpdate(start, end); err != nil {
+			row, kind, err = s.partialUpdate(start, end)
+			if err != nil {
 				return err
 			}
 		}

@@ -128,7 +128,8 @@ func (s *Sorter) group(keys []*column.Vector, whole bool) Groups {
 		count, previous = count+int(differs), number
 	}
 	starts[count] = int32(len(rows))
-	if s.groups = (Groups{Rows: rows, Starts: starts[:count+1]}); whole {
+	s.groups = (Groups{Rows: rows, Starts: starts[:count+1]})
+	if whole {
 		return s.groups
 	}
 	return s.refine(column.CompareBy(keys...))

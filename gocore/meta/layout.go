@@ -83,8 +83,10 @@ func (l *Layout) PartitionPath(partition binaryrow.Row) (string, error) {
 }
 
 func (l *Layout) spellings(partition binaryrow.Row) (spellings []string, err error) {
-	if spellings = l.partitions[partition]; spellings == nil {
-		if spellings, err = l.naming.spellings(partition); err == nil {
+	spellings = l.partitions[partition]
+	if spellings == nil {
+		spellings, err = l.naming.spellings(partition)
+		if err == nil {
 			l.partitions[partition] = spellings
 		}
 	}

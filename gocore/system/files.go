@@ -106,7 +106,8 @@ func readFiles(ctx context.Context, from source, out *rows) error {
 		listed: map[string][]string{},
 	}
 	slices.SortFunc(l.byName, func(a, b types.Field) int { return strings.Compare(a.Name, b.Name) })
-	if l.layout, err = from.Layout(from.schema); err != nil {
+	l.layout, err = from.Layout(from.schema)
+	if err != nil {
 		return err
 	}
 	for i := range entries {
@@ -171,7 +172,8 @@ func (l *fileLister) locate(ctx context.Context, entry *manifest.Entry) (string,
 		dir, name := storage.Split(candidate)
 		names, known := l.listed[dir]
 		if !known {
-			if names, err = l.FS.ListNames(ctx, dir); err != nil {
+			names, err = l.FS.ListNames(ctx, dir)
+			if err != nil {
 				return "", err
 			}
 			slices.Sort(names)
@@ -256,7 +258,8 @@ func statisticsText(file *manifest.DataFile, written *spec.Schema, field types.F
 			return texts, err
 		}
 		// A bound that was cut short may not be a value of the new type. Then it is unknown.
-		if bound, err = cast.Value(bound, stored.Type, field.Type); err == nil {
+		bound, err = cast.Value(bound, stored.Type, field.Type)
+		if err == nil {
 			texts[1+i] = valueText(bound, field.Type)
 		}
 	}

@@ -1,6 +1,3 @@
-// Package system presents a table's metadata as tables, with Java's columns and spellings.
-//
-// Java shows times on the clock of its process. Here they are in UTC.
 package system
 
 import (

@@ -71,7 +71,8 @@ func (s source) totals(ctx context.Context, groupOf func(*manifest.Entry) (manif
 	}
 	maps.DeleteFunc(groups, func(_ manifest.Bucket, t *total) bool { return t.files <= 0 })
 	for _, t := range groups {
-		if t.partition, err = nameOf(t.bucket.Partition); err != nil {
+		t.partition, err = nameOf(t.bucket.Partition)
+		if err != nil {
 			return nil, err
 		}
 	}

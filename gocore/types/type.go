@@ -1,4 +1,3 @@
-// Package types describes Paimon's data types and single values of them.
 package types
 
 import (

@@ -147,3 +147,51 @@ func TestAPanicIsOurBugAndNotDamage(t *testing.T) {
 		require.ErrorContains(t, err, file)
 	}
 }
+
+func TestDamageToAMigratedFileIsNeverOurBug(t *testing.T) {
+	var fields []types.Field
+	for name, sql := range map[string]string{
+		"INT": "DOUBLE", "bigint": "DECIMAL(30,4)", "decimal": "STRING", "digits": "INT", "date": "TIMESTAMP(3)",
+	} {
+		fields = append(fields, types.Field{ID: len(fields), Name: name, Type: must(types.Parse(sql))})
+	}
+	schema := &spec.Schema{Fields: fields, Options: spec.Options{"case-sensitive": "false"}}
+	read := func(name string, data []byte) error {
+		source := datafile.Source{Paths: []string{name}, Size: int64(len(data)), Rows: 3, Schema: schema}
+		opened, err := datafile.Open(t.Context(), oneFileFS{data: data}, source)
+		if err != nil {
+			return err
+		}
+		reader, err := opened.Reader(fields)
+		if err != nil {
+			return err
+		}
+		defer reader.Close()
+		for i, field := range fields {
+			_, zonesErr := opened.Zones(field, column.Span(0, 3))
+			err = errors.Join(err, zonesErr, reader.Append(column.New(nil, field.Type), i, column.Span(0, 3)))
+		}
+		return err
+	}
+	for _, name := range []string{"columns.orc", "columns.parquet", "columns.avro"} {
+		data, corrupt := must(os.ReadFile(cases.Testdata("migrated", name))), 0
+		require.NoError(t, read(name, data))
+		for damaged := range cases.Damaged(data, 1000) {
+			err := read(name, damaged)
+			require.NotErrorIs(t, err, fault.Internal)
+			if errors.Is(err, fault.Corrupt) {
+				corrupt++
+			}
+		}
+		require.Greater(t, corrupt, 300, name)
+	}
+}
+
+type oneFileFS struct {
+	storage.Local
+	data []byte
+}
+
+func (fs oneFileFS) Open(context.Context, string, int64) (storage.File, error) {
+	return storage.InMemory(fs.data), nil
+}

@@ -1,7 +1,3 @@
-// Package avro reads and writes Avro object container files, in Paimon's mapping of types.
-//
-// A file is a header, which holds the schema and the codec, and then blocks: a row count, a size, the
-// compressed rows, and the header's sync marker. Every count is checked against the bytes that are left.
 package avro
 
 import (
@@ -104,7 +100,8 @@ func readHeader(s *source) (header, error) {
 
 func parseHeader(data []byte) (h header, err error) {
 	c := cursor{data: data}
-	if magic := c.take(int64(len(Magic))); c.err == nil && string(magic) != Magic {
+	magic := c.take(int64(len(Magic)))
+	if c.err == nil && string(magic) != Magic {
 		return h, errors.New("it is not an Avro file")
 	}
 	var codecName []byte
@@ -118,11 +115,13 @@ func parseHeader(data []byte) (h header, err error) {
 			}
 		}
 	}
-	if copy(h.sync[:], c.take(syncSize)); c.err != nil {
+	copy(h.sync[:], c.take(syncSize))
+	if c.err != nil {
 		return h, storage.ErrCutShort
 	}
 	var known bool
-	if h.decompress, known = decompressors[string(codecName)]; !known {
+	h.decompress, known = decompressors[string(codecName)]
+	if !known {
 		return h, fault.Unsupported.Errorf("the Avro codec %.40q is not supported", codecName)
 	}
 	h.size = int64(c.at)
@@ -147,7 +146,8 @@ type blocks struct {
 
 // next moves to the next block without reading its rows. It returns false at the end of the file.
 func (b *blocks) next() (bool, error) {
-	if b.end = max(b.end, b.header.size); b.end == b.size {
+	b.end = max(b.end, b.header.size)
+	if b.end == b.size {
 		return false, nil
 	}
 	prefix, err := b.peek(b.end, maxBlockPrefix)
@@ -178,7 +178,8 @@ func (b *blocks) load() (cursor, error) {
 		return cursor{}, errors.New("an Avro block does not end in the file's sync marker")
 	}
 	if b.header.decompress != nil {
-		if b.expanded, err = b.header.decompress.Expand(b.expanded, data, maxBlockSize); err != nil {
+		b.expanded, err = b.header.decompress.Expand(b.expanded, data, maxBlockSize)
+		if err != nil {
 			return cursor{}, err
 		}
 		data = b.expanded

@@ -109,7 +109,8 @@ func unionDecoder(n *node, t *types.Type) (decoder, error) {
 	branches := make([]decoder, len(n.parts))
 	for i, part := range n.parts {
 		var err error
-		if branches[i], err = newDecoder(part, t); err != nil {
+		branches[i], err = newDecoder(part, t)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -131,7 +132,8 @@ func repeatedDecoder(n *node, t *types.Type) (decoder, error) {
 	decoders := make([]decoder, len(parts))
 	for i, part := range parts {
 		var err error
-		if decoders[i], err = newDecoder(part, t.Fields[i].Type); err != nil {
+		decoders[i], err = newDecoder(part, t.Fields[i].Type)
+		if err != nil {
 			return nil, err
 		}
 	}

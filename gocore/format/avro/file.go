@@ -102,7 +102,8 @@ func (r *reader) moveWindow(rows column.Ranges) error {
 	r.window.Reset()
 	r.windowRows = append(r.windowRows[:0], rows...)
 	for _, part := range rows {
-		if r.err = r.read(part); r.err != nil {
+		r.err = r.read(part)
+		if r.err != nil {
 			break
 		}
 	}
@@ -173,7 +174,8 @@ func ReadAll(data []byte, rows *column.Vector, visit func() error) error {
 			return err
 		}
 		c, err := b.load()
-		if total += len(c.data); total > storage.MaxWholeFile {
+		total += len(c.data)
+		if total > storage.MaxWholeFile {
 			return fmt.Errorf("it expands to more than %d bytes", storage.MaxWholeFile)
 		}
 		for left := b.rows; left > 0 && err == nil; left -= batchRows {
@@ -181,7 +183,8 @@ func ReadAll(data []byte, rows *column.Vector, visit func() error) error {
 			for i := min(left, batchRows); i > 0 && c.err == nil; i-- {
 				decode(&c, rows)
 			}
-			if err = c.err; err == nil {
+			err = c.err
+			if err == nil {
 				err = visit()
 			}
 		}

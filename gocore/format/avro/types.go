@@ -40,7 +40,8 @@ func (n *node) String() string  { return "an Avro " + string(n.value().kind) }
 func (n *node) Names() []string { return n.value().names }
 
 func (n *node) Decodes(t *types.Type) bool {
-	switch n = n.value(); {
+	n = n.value()
+	switch {
 	case n.kind == hamba.Null:
 		return true
 	case t.Kind == types.Row:
@@ -54,7 +55,8 @@ func (n *node) Decodes(t *types.Type) bool {
 }
 
 func (n *node) Part(t *types.Type, i int) filetype.Column {
-	switch n = n.value(); {
+	n = n.value()
+	switch {
 	case n.kind == hamba.Null:
 		return n
 	case t.Kind == types.Row:

@@ -181,7 +181,8 @@ func drain(dst []byte, reader io.Reader) (int, error) {
 			room = make([]byte, 1)
 		}
 		n, err := reader.Read(room)
-		switch written += n; {
+		written += n
+		switch {
 		case written > len(dst):
 			return 0, ErrTooLarge
 		case errors.Is(err, io.EOF):

@@ -1,8 +1,3 @@
-// Package orc reads ORC files column by column, as Paimon writes them.
-//
-// A file is stripes of rows, then a footer that lists them and the tree of types, then a postscript that
-// says how the rest is compressed. A stripe has a few streams for each node of that tree, and a footer
-// that lists them. Its row index holds statistics, and stream positions, for every 10,000 rows or so.
 package orc
 
 import (
@@ -149,7 +144,8 @@ func (f *file) parseFooter(footer []byte, contentEnd int64) error {
 			}
 			f.stripes, f.rows = append(f.stripes, s), f.rows+s.rows
 		case 4:
-			if f.columns = append(f.columns, parseColumnType(&p, field.bytes)); len(f.columns) > maxColumns {
+			f.columns = append(f.columns, parseColumnType(&p, field.bytes))
+			if len(f.columns) > maxColumns {
 				return fmt.Errorf("it has more than %d ORC columns", maxColumns)
 			}
 		case 6:
@@ -184,7 +180,8 @@ func (f *file) readMetadata(at extent) (data []byte, err error) {
 	defer shared.arena.Free()
 	s := stream{decoding: shared}
 	for s.open(at); !s.atEnd() && shared.err == nil; {
-		if data = append(data, s.some(maxChunkSize)...); len(data) > maxMetadataSize {
+		data = append(data, s.some(maxChunkSize)...)
+		if len(data) > maxMetadataSize {
 			return nil, fmt.Errorf("it has more than %d bytes of ORC metadata", maxMetadataSize)
 		}
 	}

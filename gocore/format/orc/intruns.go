@@ -129,7 +129,8 @@ func (r *intRuns) decodePatched(run []int64, width int) {
 	r.unpack(patches, widths[closest])
 	at := uint64(0)
 	for _, patch := range patches {
-		if at += uint64(patch) >> patchWidth; at >= uint64(len(run)) {
+		at += uint64(patch) >> patchWidth
+		if at >= uint64(len(run)) {
 			r.fail(errRun)
 			return
 		}

@@ -53,7 +53,8 @@ func newNode(d *decoding, id int, t *types.Type) (*node, error) {
 		}
 		if found {
 			var err error
-			if n.children[i], err = newNode(d, child, field.Type); err != nil {
+			n.children[i], err = newNode(d, child, field.Type)
+			if err != nil {
 				return nil, err
 			}
 		}
@@ -117,7 +118,8 @@ func (n *node) readMany(dst *column.Vector, count int) {
 func (n *node) read(dst *column.Vector, count int, absent []bool) {
 	nulls, nullCount := n.readNulls(count, absent)
 	if n.values == nil {
-		if dst.Extend(count); nullCount > 0 {
+		dst.Extend(count)
+		if nullCount > 0 {
 			copy(dst.NullFlags()[dst.Len-count:], nulls)
 		}
 		for i, child := range n.children {
@@ -127,7 +129,10 @@ func (n *node) read(dst *column.Vector, count int, absent []bool) {
 				child.read(dst.Children[i], count, nulls)
 			}
 		}
-	} else if n.values.read(dst, count-nullCount); n.err == nil {
+		return
+	}
+	n.values.read(dst, count-nullCount)
+	if n.err == nil {
 		dst.Spread(nulls)
 	}
 }
@@ -141,7 +146,8 @@ func (n *node) readNulls(count int, absent []bool) (nulls []bool, nullCount int)
 	stored := count - column.CountTrue(absent)
 	n.present.read(n.flags[:stored])
 	for i := len(absent) - 1; i >= stored; i-- {
-		if n.flags[i] = false; !absent[i] {
+		n.flags[i] = false
+		if !absent[i] {
 			stored--
 			n.flags[i] = n.flags[stored]
 		}

@@ -25,7 +25,8 @@ func (p *protoParser) fields(message []byte) iter.Seq2[protowire.Number, protoFi
 			tag, wire, n := protowire.ConsumeTag(message)
 			var field protoField
 			if n > 0 {
-				switch message = message[n:]; wire {
+				message = message[n:]
+				switch wire {
 				case protowire.VarintType:
 					field.number, n = protowire.ConsumeVarint(message)
 				case protowire.Fixed64Type:
@@ -42,7 +43,8 @@ func (p *protoParser) fields(message []byte) iter.Seq2[protowire.Number, protoFi
 				p.err = errMetadata
 				return
 			}
-			if message = message[n:]; !yield(tag, field) {
+			message = message[n:]
+			if !yield(tag, field) {
 				return
 			}
 		}

@@ -58,7 +58,8 @@ func (r *reader) Append(dst *column.Vector, field int, rows column.Ranges) (err 
 	dst.Reserve(int(rows.Count()), 0)
 	for _, part := range rows {
 		for start := part.Start; start < part.End && f.err == nil; start = f.row {
-			if f.moveTo(start); f.err == nil {
+			f.moveTo(start)
+			if f.err == nil {
 				f.read(dst, min(part.End, f.stripeEnd)-start)
 			}
 		}
@@ -108,7 +109,8 @@ func (f *fieldReader) enterStripe(row int64) {
 	f.stripe = stripes[sort.Search(len(stripes), func(i int) bool { return stripes[i].firstRow+stripes[i].rows > row })]
 	f.row, f.stripeEnd = f.stripe.firstRow, f.stripe.firstRow+f.stripe.rows
 	footer, err := f.stripe.footer()
-	if f.fail(err); err == nil {
+	f.fail(err)
+	if err == nil {
 		f.root.open(footer)
 	}
 }

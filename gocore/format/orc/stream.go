@@ -105,12 +105,14 @@ func (s *stream) nextChunk() {
 		return
 	}
 	word := int64(header[0]) | int64(header[1])<<8 | int64(header[2])<<16
-	if s.ready = s.takeRaw(word >> 1); word&1 == 1 || s.err != nil {
+	s.ready = s.takeRaw(word >> 1)
+	if word&1 == 1 || s.err != nil {
 		return
 	}
 	s.expanded = column.Resize(s.arena, s.expanded, s.file.chunkSize+codec.Slack)
 	n, err := s.file.decompress(s.expanded[:s.file.chunkSize], s.ready)
-	if s.ready = nil; err == nil {
+	s.ready = nil
+	if err == nil {
 		s.ready = s.expanded[:n]
 	}
 	s.fail(err)
@@ -157,7 +159,8 @@ func (s *stream) byte() byte {
 func (s *stream) varint() (value uint64) {
 	for shift := 0; shift < 7*binary.MaxVarintLen64; shift += 7 {
 		b := s.byte()
-		if value |= uint64(b&0x7F) << shift; b < 0x80 {
+		value |= uint64(b&0x7F) << shift
+		if b < 0x80 {
 			return value
 		}
 	}

@@ -32,7 +32,8 @@ func newByteStrings(d *decoding, padded bool) *byteStrings {
 
 func (v *byteStrings) open(c *stripeColumn, _ *stripeFooter) {
 	v.lengths.open(c, lengthStream)
-	if v.hasDictionary = c.hasDictionary; !v.hasDictionary {
+	v.hasDictionary = c.hasDictionary
+	if !v.hasDictionary {
 		v.data.open(c.streams[dataStream])
 		return
 	}

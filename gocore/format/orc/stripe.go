@@ -125,7 +125,8 @@ func (f *file) readRowIndex(s *stripe, c *stripeColumn) ([]rowGroup, error) {
 				group.statistics = field.bytes
 			}
 		}
-		if groups = append(groups, group); int64(len(groups)) > min(wanted, maxRowGroups) {
+		groups = append(groups, group)
+		if int64(len(groups)) > min(wanted, maxRowGroups) {
 			break
 		}
 	}

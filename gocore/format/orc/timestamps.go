@@ -59,7 +59,8 @@ func (v *timestamps) open(c *stripeColumn, footer *stripeFooter) {
 	v.nanos.open(c, secondaryStream)
 	z, err := v.seconds.file.zoneOf(footer, v.isInstant)
 	v.seconds.fail(err)
-	if v.clock, v.base = (clock{zone: z}), epoch2015; !v.isInstant {
+	v.clock, v.base = (clock{zone: z}), epoch2015
+	if !v.isInstant {
 		v.base -= v.clock.offsetAt(epoch2015 - v.clock.offsetAt(epoch2015))
 	}
 }

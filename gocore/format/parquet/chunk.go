@@ -70,7 +70,8 @@ func (c *chunk) atEnd() bool { return c.next >= c.end }
 func (c *chunk) jumpTowards(row, current int64) (int64, error) {
 	if !c.locationsLoaded {
 		var err error
-		if c.locations, err = c.file.pageLocations(c.group, &c.meta); err != nil {
+		c.locations, err = c.file.pageLocations(c.group, &c.meta)
+		if err != nil {
 			return 0, err
 		}
 		c.locationsLoaded = true
@@ -178,7 +179,8 @@ func (c *chunk) decompress(header *pageHeader, buffer []byte) ([]byte, error) {
 	if header.uncompressed {
 		kind = pq.Uncompressed
 	}
-	if copy(buffer, stored[:levels]); size == levels {
+	copy(buffer, stored[:levels])
+	if size == levels {
 		return buffer, nil
 	}
 	return buffer, decompress(kind, buffer[levels:], stored[levels:])

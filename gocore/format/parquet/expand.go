@@ -68,7 +68,8 @@ func (d *valueDecoder) expandByteArrays(data []byte, count int, hasPrefixes bool
 	lengths := column.Make[int32](d.arena, 2*count)
 	defer column.Release(d.arena, lengths)
 	prefixes, suffixes := lengths[:count], lengths[count:]
-	if clear(prefixes); hasPrefixes {
+	clear(prefixes)
+	if hasPrefixes {
 		data, err = decodeDeltas(prefixes, data)
 	}
 	if err == nil {

@@ -1,7 +1,3 @@
-// Package parquet decodes Parquet pages in bulk, straight into columns.
-//
-// parquet-go supplies the schema and page index structures and the bit unpacking. Pages are decoded here, because its
-// page API decodes a whole page into buffers of its own and trusts the sizes that a file claims.
 package parquet
 
 import (

@@ -45,7 +45,8 @@ func (h *hybrid) nextRun() bool {
 		return true
 	}
 	var value [4]byte
-	if size = (h.width + 7) / 8; size > len(h.data) {
+	size = (h.width + 7) / 8
+	if size > len(h.data) {
 		return false
 	}
 	copy(value[:], h.data[:size])
@@ -84,7 +85,8 @@ func (h *hybrid) fill() {
 // next returns from one to limit values, which last until the next call.
 func (h *hybrid) next(limit int) ([]int32, error) {
 	if len(h.ready) == 0 {
-		if h.fill(); len(h.ready) == 0 {
+		h.fill()
+		if len(h.ready) == 0 {
 			return nil, errShortPage
 		}
 	}

@@ -141,7 +141,8 @@ func (l *leafReader) loadPage(skipping bool, end int64) error {
 	if err != nil {
 		return err
 	}
-	if data, err = l.page.load(l.arena, l.node, header, data); err != nil {
+	data, err = l.page.load(l.arena, l.node, header, data)
+	if err != nil {
 		return err
 	}
 	return l.values.load(header.encoding, data, l.page.present, &l.chunk)

@@ -31,16 +31,19 @@ func (p *page) load(arena *column.Arena, n *node, header *pageHeader, data []byt
 		return nil, errors.New("a page has an impossible number of values")
 	}
 	p.size, p.present, p.next = header.entries, header.entries, 0
-	if data, err = p.startLevels(arena, header.repetitions, n.repetition, data); err != nil {
+	data, err = p.startLevels(arena, header.repetitions, n.repetition, data)
+	if err != nil {
 		return nil, err
 	}
 	if n.repetition > 0 {
 		p.repetitions = column.Resize(arena, p.repetitions, p.size)
-		if err = p.runs.readBytes(p.repetitions); err != nil {
+		err = p.runs.readBytes(p.repetitions)
+		if err != nil {
 			return nil, err
 		}
 	}
-	if data, err = p.startLevels(arena, header.definitions, n.definition, data); err != nil {
+	data, err = p.startLevels(arena, header.definitions, n.definition, data)
+	if err != nil {
 		return nil, err
 	}
 	if n.definition > 0 && !p.runs.startsWith(int32(n.definition), p.size) {

@@ -102,7 +102,8 @@ func (c plainCoding) append(dst *column.Vector, data []byte, n, left int) ([]byt
 		if err == nil {
 			err = c.convert(dst, data[4:len(data)-len(rest)], 1)
 		}
-		if data = rest; err != nil {
+		data = rest
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -148,7 +149,8 @@ func copyByteArrays(dst []byte, end int, src []byte, offsets []int32) (done, rea
 	for done < len(offsets) {
 		var copied int
 		copied, read, end = copyShortByteArrays(dst, end, src, read, offsets[done:])
-		if done += copied; done == len(offsets) || read+4 > len(src) {
+		done += copied
+		if done == len(offsets) || read+4 > len(src) {
 			break
 		}
 		size := int(binary.LittleEndian.Uint32(src[read:]))
@@ -252,7 +254,8 @@ func appendMoments(dst *column.Vector, n int, moment func(i int) types.Moment) e
 	values, unit := column.ExtendValues[int64](dst, n), dst.Type.Unit()
 	for i := range values {
 		var fits bool
-		if values[i], fits = moment(i).In(unit); !fits {
+		values[i], fits = moment(i).In(unit)
+		if !fits {
 			return column.TimestampOutOfRange(moment(i), dst.Type)
 		}
 	}

@@ -36,12 +36,14 @@ func (r *reader) Append(dst *column.Vector, field int, rows column.Ranges) (err 
 			dst.AppendNulls(int(rows.Count()))
 			return nil
 		}
-		if r.decoders[field], err = r.newDecoder(n, r.fields[field].Type, slots{}, false); err != nil {
+		r.decoders[field], err = r.newDecoder(n, r.fields[field].Type, slots{}, false)
+		if err != nil {
 			return err
 		}
 	}
 	want := dst.Len + int(rows.Count())
-	if err = r.decoders[field].append(dst, rows); err == nil && dst.Len != want {
+	err = r.decoders[field].append(dst, rows)
+	if err == nil && dst.Len != want {
 		err = errLevels
 	}
 	if err != nil {
@@ -77,7 +79,8 @@ func (r *reader) newDecoder(n *node, t *types.Type, at slots, nested bool) (*dec
 		return d, err
 	}
 	var parts []*node
-	if parts, d.repeated, err = n.parts(t); err != nil {
+	parts, d.repeated, err = n.parts(t)
+	if err != nil {
 		return nil, err
 	}
 	if d.repeated != nil {
@@ -88,7 +91,8 @@ func (r *reader) newDecoder(n *node, t *types.Type, at slots, nested bool) (*dec
 		if part == nil {
 			continue
 		}
-		if d.children[i], err = r.newDecoder(part, t.Fields[i].Type, at, true); err != nil {
+		d.children[i], err = r.newDecoder(part, t.Fields[i].Type, at, true)
+		if err != nil {
 			return nil, err
 		}
 		if d.leaf == nil {
@@ -130,7 +134,8 @@ func (d *decoder) appendShape(dst *column.Vector) (elements int, err error) {
 	nulls := column.Make[bool](arena, len(definitions)+1)
 	defer column.Release(arena, nulls)
 	count := d.slots.flagNulls(nulls, definitions, repetitions, d.node.definition)
-	if dst.Extend(count); column.CountTrue(nulls[:count]) > 0 {
+	dst.Extend(count)
+	if column.CountTrue(nulls[:count]) > 0 {
 		copy(dst.NullFlags()[first:], nulls[:count])
 	}
 	if d.repeated == nil {
@@ -139,7 +144,8 @@ func (d *decoder) appendShape(dst *column.Vector) (elements int, err error) {
 	offsets := dst.Offsets[first:]
 	start, inner := offsets[0], slots{d.repeated.definition, d.repeated.repetition}
 	elements = d.slots.placeElements(offsets, definitions, repetitions, inner)
-	if column.Offset(elements); offsets[0] != start {
+	column.Offset(elements)
+	if offsets[0] != start {
 		return 0, errLevels
 	}
 	return elements, nil

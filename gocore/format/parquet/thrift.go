@@ -14,7 +14,8 @@ import (
 func decodeThrift(data []byte, into any) error {
 	// The decoder allocates what a list claims to hold and recurses without limit, so walk the bytes first.
 	r := thriftReader{data: data}
-	if data = r.raw(thriftStruct); r.err != nil {
+	data = r.raw(thriftStruct)
+	if r.err != nil {
 		return r.err
 	}
 	var protocol thrift.CompactProtocol
@@ -53,7 +54,8 @@ type thriftReader struct {
 }
 
 func (r *thriftReader) fail(err error) {
-	if r.data = nil; r.err == nil {
+	r.data = nil
+	if r.err == nil {
 		r.err = err
 	}
 }
@@ -118,15 +120,18 @@ func (r *thriftReader) bytes() []byte {
 func (r *thriftReader) fields() iter.Seq[int64] {
 	return func(yield func(int64) bool) {
 		r.expect(thriftStruct, thriftStruct)
-		if r.depth++; r.depth > maxThriftDepth {
+		r.depth++
+		if r.depth > maxThriftDepth {
 			r.fail(errThrift)
 		}
 		var id int64
 		for header := r.byte(); header != 0; header = r.byte() {
-			if id += int64(header >> 4); header>>4 == 0 {
+			id += int64(header >> 4)
+			if header>>4 == 0 {
 				id = r.zigzag()
 			}
-			if r.kind = header & 15; !yield(id) {
+			r.kind = header & 15
+			if !yield(id) {
 				return
 			}
 			if r.kind > thriftFalse {
@@ -146,11 +151,13 @@ func (r *thriftReader) elements() func(func() bool) {
 		if count == 15 {
 			count = r.varint()
 		}
-		if r.depth++; r.depth > maxThriftDepth || (count > 0 && header&15 == 0) {
+		r.depth++
+		if r.depth > maxThriftDepth || (count > 0 && header&15 == 0) {
 			r.fail(errThrift)
 		}
 		for ; count > 0 && r.err == nil; count-- {
-			if r.kind = header & 15; !yield() {
+			r.kind = header & 15
+			if !yield() {
 				return
 			}
 			if r.kind != 0 {

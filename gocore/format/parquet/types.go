@@ -2,6 +2,7 @@ package parquet
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/parquet-go/parquet-go/deprecated"
 	pq "github.com/parquet-go/parquet-go/format"
@@ -147,13 +148,23 @@ func integersFrom[From storedInteger](t *types.Type) converter {
 	}
 }
 
+// resize checks the range of all values at once, so that its loop has no branch. Counted from the least that To holds
+// of them, each value that fits has no bit outside of span.
 func resize[From storedInteger, To int8 | int16 | int32 | int64](dst *column.Vector, src []byte, n int) error {
-	values := column.ExtendValues[To](dst, n)
-	for i, value := range column.Cast[From](src) {
+	span, least := uint64(1)<<(8*dst.Type.Width()-1)-1, uint64(0)
+	if isSigned := ^From(0) < 0; isSigned {
+		span, least = 2*span+1, ^span
+	}
+	stored := column.Cast[From](src)
+	values := column.ExtendValues[To](dst, n)[:len(stored)]
+	var bits uint64
+	for i, value := range stored {
 		values[i] = To(value)
-		if From(values[i]) != value || (values[i] < 0) != (value < 0) {
-			return filetype.DoesNotFit(fmt.Sprint(value), dst.Type)
-		}
+		bits |= uint64(value) - least
+	}
+	if bits > span {
+		at := slices.IndexFunc(stored, func(value From) bool { return uint64(value)-least > span })
+		return filetype.DoesNotFit(fmt.Sprint(stored[at]), dst.Type)
 	}
 	return nil
 }

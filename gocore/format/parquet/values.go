@@ -64,7 +64,8 @@ func (d *valueDecoder) loadDictionary(from *chunk) error {
 		return fault.Unsupported.Errorf("a Parquet dictionary of booleans is not supported")
 	}
 	values := column.New(d.arena, d.target)
-	if _, err = d.plain.append(values, data, size, size); err == nil {
+	_, err = d.plain.append(values, data, size, size)
+	if err == nil {
 		d.dictionary = column.NewDictionary(values)
 	}
 	return err

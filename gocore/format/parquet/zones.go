@@ -36,7 +36,8 @@ func (f *file) Zones(field types.Field, rows column.Ranges) ([]format.Zone, erro
 		if err != nil {
 			return nil, err
 		}
-		if zones = append(zones, pages...); pages == nil {
+		zones = append(zones, pages...)
+		if pages == nil {
 			bounds := stats.bounds(chunk.least, chunk.greatest)
 			bounds.AllNulls, bounds.NoNulls = chunk.nulls == span.Count(), bounds.NoNulls || chunk.nulls == 0
 			zones = append(zones, format.Zone{Range: span[0], Bounds: bounds})
@@ -119,7 +120,8 @@ func (s statistics) value(data []byte) types.Value {
 	case s.plain.convert == nil:
 		return string(data)
 	}
-	if s.scratch.Reset(); s.plain.convert(s.scratch, data, 1) != nil {
+	s.scratch.Reset()
+	if s.plain.convert(s.scratch, data, 1) != nil {
 		return nil
 	}
 	return s.scratch.Value(0)

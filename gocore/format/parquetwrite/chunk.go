@@ -59,7 +59,8 @@ func (c *chunk) reset(useDictionary bool) {
 		c.dictionary.values.Release()
 	}
 	c.pages, c.rows, c.size, c.dictionary = nil, 0, 0, nil
-	if c.plain = !useDictionary || c.physical == format.Boolean; !c.plain {
+	c.plain = !useDictionary || c.physical == format.Boolean
+	if !c.plain {
 		c.dictionary = newDictionary(c.arena, c.spare.Type)
 	}
 }
@@ -73,13 +74,15 @@ func (c *chunk) addPage(s *scratch, v *column.Vector) error {
 	}
 	p := page{firstRow: c.rows, values: count, encoding: format.Plain}
 	s.positions = slices.Grow(s.positions[:0], values.Len)[:values.Len]
-	if c.plain = c.plain || !c.dictionary.encode(s.positions, values); c.plain || c.dictionary.used == 0 {
+	c.plain = c.plain || !c.dictionary.encode(s.positions, values)
+	if c.plain || c.dictionary.used == 0 {
 		p.stats = statsOf(values)
 		s.body = appendPlain(s.body, &c.leaf, values)
 		// Readers expect the pages that use a dictionary to come first.
 		c.plain = true
 	} else {
-		if s.levels, err = new(rle.DictionaryEncoding).EncodeInt32(s.levels, s.positions); err != nil {
+		s.levels, err = new(rle.DictionaryEncoding).EncodeInt32(s.levels, s.positions)
+		if err != nil {
 			return err
 		}
 		p.encoding, p.stats = format.RLEDictionary, c.dictionaryStats(s.positions, values)
@@ -121,7 +124,8 @@ func (c *chunk) dictionaryPage(s *scratch) (p page, err error) {
 func (c *chunk) seal(s *scratch, p *page, header format.PageHeader) (err error) {
 	stored := s.body
 	if c.codec.encode != nil {
-		if s.packed, err = c.codec.encode(s.packed, s.body); err != nil {
+		s.packed, err = c.codec.encode(s.packed, s.body)
+		if err != nil {
 			return err
 		}
 		stored = s.packed

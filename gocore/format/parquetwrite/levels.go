@@ -41,10 +41,14 @@ func (s *scratch) appendLevels(l *leaf, v, spare *column.Vector) (count int, val
 			s.now.def[i] = null ^ 1
 		}
 		s.now.rows = column.Selected(s.now.rows[:0], column.Cast[bool](s.now.def))
-	} else if v, err = s.descend(l, v); err != nil {
+	} else {
+		v, err = s.descend(l, v)
+	}
+	if err != nil {
 		return 0, nil, err
 	}
-	if err = s.appendRuns(s.now.rep, l.maxRep); err == nil {
+	err = s.appendRuns(s.now.rep, l.maxRep)
+	if err == nil {
 		err = s.appendRuns(s.now.def, l.maxDef)
 	}
 	spare.Reset()

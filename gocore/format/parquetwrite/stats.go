@@ -99,7 +99,8 @@ func floatStats[T float32 | float64](values []T) Stats {
 	low, high, hasNaN := math.Inf(1), math.Inf(-1), false
 	for _, value := range values {
 		if f := float64(value); !(f > low && f < high) {
-			if hasNaN = hasNaN || math.IsNaN(f); !math.IsNaN(f) {
+			hasNaN = hasNaN || math.IsNaN(f)
+			if !math.IsNaN(f) {
 				low, high = min(low, f), max(high, f)
 			}
 		}
@@ -146,7 +147,8 @@ func prefix(t *types.Type, value string, length int) string {
 		return value[:min(length, len(value))]
 	}
 	for at := range value {
-		if length--; length < 0 {
+		length--
+		if length < 0 {
 			return value[:at]
 		}
 	}

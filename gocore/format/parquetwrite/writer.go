@@ -1,7 +1,3 @@
-// Package parquetwrite writes columns as Parquet, with the types, field ids and nesting that Java Paimon uses.
-//
-// Each column is cut into pages, which are encoded and compressed as soon as they are full and wait in memory
-// for the end of their row group. Columns do that in parallel.
 package parquetwrite
 
 import (
@@ -218,7 +214,8 @@ func (w *Writer) putChunk(group *format.RowGroup, c *chunk) (Stats, error) {
 
 // Close ends the file with its page indexes and footer.
 func (w *Writer) Close(ctx context.Context) (err error) {
-	if err = w.EndRowGroup(ctx); err != nil {
+	err = w.EndRowGroup(ctx)
+	if err != nil {
 		return err
 	}
 	putStruct := func(value any) (offset int64, length int32) {
