@@ -65,10 +65,12 @@ def migrated(tmp_path, file_format, schema, rows, options=None):
 def test_tables_of_paimon_2_1_read_and_expire_as_java_says(name):
     case = conformance.Case(f"../engines/{name}")
     case.check_reads()
+    case.check_expiries()
 
 
 def test_changelog_slices_are_whole(tmp_path):
     table = engine_table("flink_precommit_compact", tmp_path)
+    assert table.verify(deep=True).ok
     for whole in tmp_path.rglob("compacted-changelog-*"):
         os.truncate(whole, whole.stat().st_size - 1)
     with pytest.raises(paimon_go.Corrupt, match="names a part that ends at"):

@@ -188,3 +188,13 @@ def test_copies_of_a_snapshot_keep_them_and_the_next_does_not_claim_them(tmp_pat
     for copy in "tag/tag-kept", "branch/branch-side/snapshot/snapshot-1", "changelog/changelog-1":
         assert json.loads(Path(table.location, copy).read_text()).items() >= snapshot.items(), copy
     assert not json.loads(latest(table).read_text()).keys() & {"writerVersion", "future"}
+
+
+def test_a_consumer_keeps_them_when_it_moves(tmp_path):
+    table = create(tmp_path)
+    table.upsert([{"id": 1}])
+    table.reset_consumer("job", 1)
+    file = Path(table.location, "consumer/consumer-job")
+    file.write_text('{"nextSnapshot": 1, "paimonGoStage": "done", "future": {"a": 1}}')
+    table.reset_consumer("job", 2)
+    assert json.loads(file.read_text()) == {"nextSnapshot": 2, "future": {"a": 1}}

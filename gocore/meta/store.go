@@ -183,8 +183,10 @@ func (s *Store) SchemaCache(known ...*spec.Schema) func(ctx context.Context, id 
 	return func(ctx context.Context, id int64) (schema *spec.Schema, err error) {
 		mu.Lock()
 		defer mu.Unlock()
-		if schema = cache[id]; schema == nil {
-			if schema, err = s.Schema(ctx, id); err == nil {
+		schema = cache[id]
+		if schema == nil {
+			schema, err = s.Schema(ctx, id)
+			if err == nil {
 				cache[id] = schema
 			}
 		}
@@ -241,9 +243,14 @@ func (s *Store) SaveConsumer(ctx context.Context, name string, place spec.Consum
 	if err := CheckName(string(Consumers), name); err != nil {
 		return err
 	}
-	data, err := place.Marshal()
+	path := s.NamedPath(Consumers, name)
+	previous, err := s.FS.ReadFile(ctx, path)
+	if err != nil && !errors.Is(err, fault.NotFound) && !errors.Is(err, fault.Corrupt) {
+		return err
+	}
+	data, err := place.MarshalOver(previous)
 	if err != nil {
 		return err
 	}
-	return s.FS.Put(ctx, s.NamedPath(Consumers, name), data)
+	return s.FS.Put(ctx, path, data)
 }
