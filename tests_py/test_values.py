@@ -156,6 +156,7 @@ def test_a_partition_value_is_never_guessed_at(paimon_catalog, kind, given):
         (pa.timestamp("us"), ("in", [5]), "int64 5"),
         (pa.timestamp("us", "UTC"), ("in", [dt.datetime(2024, 1, 1)]), "zone"),
         (pa.date32(), ("=", "yesterday"), "yesterday"),
+        (pa.bool_(), ("in", [2]), "True or False"),
         (pa.string(), ("in", "abc"), "needs a list"),
     ],
 )
@@ -169,6 +170,32 @@ def test_a_time_of_day_is_not_dropped_to_find_a_date(paimon_catalog):
     table.append({"c": ["1969-01-01", "1969-01-02"]})
     listed = [dt.datetime(1969, 1, 1, 5), dt.datetime(1969, 1, 2)]
     assert table.scan(filter=[("c", "in", listed)]).to_arrow()["c"].to_pylist() == [dt.date(1969, 1, 2)]
+
+
+@pytest.mark.parametrize("zone", [UTC, dt.timezone(dt.timedelta(hours=9))])
+def test_against_an_instant_a_date_is_midnight_in_utc(paimon_catalog, zone):
+    day = dt.date(2024, 1, 1)
+    midnight = dt.datetime(2024, 1, 1, tzinfo=UTC).astimezone(zone)
+    for kind, values, sought in (
+        (pa.timestamp("us", "UTC"), [midnight, midnight + dt.timedelta(hours=1)], day),
+        (pa.date32(), [day, day - dt.timedelta(1)], midnight),
+    ):
+        table = create(paimon_catalog, kind)
+        table.append({"c": values})
+        for comparison in ("=", sought), ("in", [sought]):
+            assert table.scan(filter=[("c", *comparison)]).to_arrow()["c"].to_pylist() == values[:1]
+
+
+def test_a_float_finds_only_the_decimal_with_its_digits(paimon_catalog):
+    table = create(paimon_catalog, pa.decimal128(38, 18))
+    table.append({"c": [Decimal("0.1"), Decimal("0.100000000000000001")]})
+    for comparison in ("=", 0.1), ("=", pa.scalar(0.1)), ("in", np.array([0.1])):
+        assert table.scan(filter=[("c", *comparison)]).to_arrow()["c"].to_pylist() == [Decimal("0.1")]
+
+
+def test_series_that_pandas_would_align_get_a_warning(paimon_catalog):
+    with pytest.warns(paimon_go.PaimonWarning, match="matched by position"):
+        assert stored(paimon_catalog, pa.int8(), {"n": pd.Series([1, 2]), "c": pd.Series([3, 4], [1, 0])}) == [3, 4]
 
 
 class WithNanoseconds(dt.datetime):
@@ -221,6 +248,8 @@ def test_containers_and_types_that_pyarrow_alone_would_change(paimon_catalog):
         (pa.date32(), {"c": ["2024-01-01", "1/2/2024"]}, 'row 1 .* "1/2/2024"; write it as in 2024-01-31'),
         (pa.int64(), pd.DataFrame({"c": pd.period_range("2024-01", periods=1, freq="M")}), "row 0 .* period"),
         (pa.date32(), {"c": np.array([2**32], "datetime64[D]")}, "row 0"),
+        (pa.list_(pa.string()), [{"c": pd.DataFrame({"a": ["x"]})}], "(?s)row 0 .* give a list"),
+        (pa.int64(), [{"\ud800": 1}], "not valid Unicode"),
         (pa.int64(), {"c": {1, 2}, "n": [1, 2]}, "is a set"),
         (pa.int64(), [{"c": 1, "other": object()}], 'no column "other"'),
     ],

@@ -74,6 +74,8 @@ def _type_of(column: Any, kinds: dict[str, pa.DataType]) -> pa.DataType:
 def _arrays(name: str, values: Any, kind: pa.DataType) -> list[pa.Array]:
     """Return values to compare a column with, in an array for each type. They need not fit it: 1.5 parts integers."""
     typed = _values.as_typed(values)
+    if typed is not None and pa.types.is_decimal(kind) and pa.types.is_float64(typed.type):
+        typed, values = None, typed.to_pylist()
     if typed is not None:
         arrays = [typed.combine_chunks() if isinstance(typed, pa.ChunkedArray) else typed]
     else:
@@ -87,6 +89,8 @@ def _arrays(name: str, values: Any, kind: pa.DataType) -> list[pa.Array]:
 
 def _as_number_of(kind: pa.DataType, value: Any) -> Any:
     """Between floats and decimals, do as a write does: 19.99 is those digits. pyarrow would round the rows."""
+    if isinstance(value, pa.DoubleScalar):
+        value = value.as_py()
     if isinstance(value, float) and pa.types.is_decimal(kind) and (value == 0 or 1e-38 <= abs(value) < 1e38):
         return decimal.Decimal(repr(float(value)))
     if isinstance(value, decimal.Decimal) and pa.types.is_float64(kind) and value.is_finite():
@@ -99,7 +103,13 @@ def _comparable(name: str, array: pa.Array, kind: pa.DataType) -> pa.Array:
     if pa.types.is_dictionary(array.type):
         array = array.dictionary_decode()
     given, wanted = family(array.type), family(kind)
-    if wanted == "null" or given == wanted or (given not in _TIMES and wanted not in _TIMES):
+    # Against an instant, pyarrow takes a date for its midnight in UTC.
+    has_date = pa.types.is_date(kind) or pa.types.is_date(array.type)
+    if wanted == "null" or given == wanted or (has_date and "instant" in (given, wanted)):
+        return array
+    if wanted == "boolean" and given in ("integer", "float") and not set(array.to_pylist()) <= {0, 1, None}:
+        raise InvalidArgument(f"the column {name!r} is bool, which cannot be compared with numbers; give True or False")
+    if given not in _TIMES and wanted not in _TIMES:
         return array
     if given == "text":
         return _conversion.column_as_stored(name, array, kind)
@@ -116,8 +126,9 @@ def _comparable(name: str, array: pa.Array, kind: pa.DataType) -> pa.Array:
 def _for_lookup(array: pa.Array, kind: pa.DataType) -> pa.Array:
     """Make dates and timestamps alike. To look one up among the other, pyarrow would drop the times of day."""
     if pa.types.is_date(array.type) and pa.types.is_timestamp(kind):
-        return array.cast(pa.timestamp("ms"))
+        return array.cast(pa.timestamp("ms", kind.tz))
     if pa.types.is_timestamp(array.type) and pa.types.is_date(kind):
-        days = array.cast(pa.date32(), safe=False)
-        return days.filter(pc.fill_null(pc.equal(pc.floor_temporal(array, unit="day"), array), True))
+        clocks = array.view(pa.timestamp(array.type.unit))
+        is_midnight = pc.equal(pc.floor_temporal(clocks, unit="day"), clocks)
+        return clocks.cast(pa.date32(), safe=False).filter(pc.fill_null(is_midnight, True))
     return array

@@ -6,7 +6,7 @@ them: as part of a write, or through `as_stored` for values that are only compar
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import pyarrow as pa
@@ -27,10 +27,15 @@ def to_table(columns: Sequence[tuple[Any, Any]], schema: pa.Schema, first_row: i
     lengths = {name: len(array) for name, array in zip(names, arrays, strict=True)}
     if len(set(map(len, arrays))) > 1:
         raise InvalidArgument(f"the columns differ in length: {lengths}")
-    return pa.Table.from_arrays(arrays, names)
+    try:
+        return pa.Table.from_arrays(arrays, names)
+    except UnicodeError:
+        raise InvalidArgument(f"a column's name is not valid Unicode, among {names!a}") from None
 
 
 def _column(name: str, values: Any, kind: pa.DataType | None, first_row: int) -> pa.Array | pa.ChunkedArray:
+    if isinstance(values, Iterator):
+        values = list(values)  # What the caller's generator raises comes back as itself.
     try:
         return _values.to_array(values, pa.null() if kind is None else kind)
     except Unfit as unfit:

@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from .. import _arguments
 from .._boundary._native import Batches, Rows
-from .._errors import InvalidArgument, Unsupported
+from .._errors import InvalidArgument, Unsupported, warn
 from .._scan import Scan, origin_of
 from . import _conversion, _values
 from ._scalars import is_a
@@ -127,9 +127,11 @@ def _from_mapping(data: Mapping[Any, Any], schema: pa.Schema) -> pa.RecordBatchR
     for name, values in data.items():
         if not _values.is_list(values):
             raise InvalidArgument("data is one dict of values; put it in a list, or give a list for each column")
-        # A dict's keys count as a set, but have an order.
         if len(data) > 1 and isinstance(values, (set, frozenset)) and len(values) > 1:
             raise InvalidArgument(f"the column {name!r} is a set, which has no order to match rows by; give a list")
+    indexes = [values.index for values in data.values() if is_a(values, "pandas.Series")]
+    if not all(index.equals(indexes[0]) for index in indexes):
+        warn("the pandas Series have different indexes, but are matched by position; to align them, give a DataFrame")
     return _conversion.to_table(list(data.items()), schema).to_reader()
 
 

@@ -206,7 +206,10 @@ def _items(position: int, value: Any, is_map: bool) -> list[Any]:
         return list(value.values)
     if is_map and isinstance(value, Mapping):
         return list(value.items())
-    if not is_list(value):
+    # To iterate over a frame gives its columns.
+    if not is_list(value) or is_a(
+        value, "pandas.DataFrame", "polars.DataFrame", "pyarrow.Table", "pyarrow.RecordBatch"
+    ):
         raise Unfit(position, value, "give a dict or a list of pairs for a map" if is_map else "give a list")
     return objects_of(value)
 
