@@ -3,9 +3,9 @@ package audit
 import (
 	"context"
 	"slices"
-	"strings"
 
 	"github.com/paimon-go/paimon_go/gocore/fault"
+	"github.com/paimon-go/paimon_go/gocore/internal/option"
 	"github.com/paimon-go/paimon_go/gocore/manifest"
 	"github.com/paimon-go/paimon_go/gocore/parallel"
 	"github.com/paimon-go/paimon_go/gocore/predicate"
@@ -55,7 +55,7 @@ func (r *Range) Plan(
 // planWhole hides the rows that a plain scan hides only if a later changelog will bring them.
 func (r *Range) planWhole(ctx context.Context, source *scan.Source, planner *scan.Planner) ([]*scan.Split, error) {
 	levels := scan.AllLevels
-	if strings.EqualFold(source.Options["changelog-producer"], "lookup") {
+	if option.ChangelogProducer.In(source.Options) == option.LookupChangelog {
 		levels = scan.VisibleLevels
 	}
 	splits, err := planner.Snapshot(ctx, r.After, levels)

@@ -7,15 +7,14 @@ import (
 	"github.com/paimon-go/paimon_go/gocore/binaryrow"
 	"github.com/paimon-go/paimon_go/gocore/column"
 	"github.com/paimon-go/paimon_go/gocore/fault"
+	"github.com/paimon-go/paimon_go/gocore/internal/option"
 	"github.com/paimon-go/paimon_go/gocore/spec"
 	"github.com/paimon-go/paimon_go/gocore/types"
 )
 
 const (
-	functionOption  = "bucket-function.type"
-	defaultFunction = "default"
-	modFunction     = "mod"
-	hiveFunction    = "hive"
+	modFunction  = "mod"
+	hiveFunction = "hive"
 )
 
 // Function places the rows of a table that has a fixed number of buckets. It is safe for concurrent use.
@@ -27,12 +26,12 @@ type Function struct {
 // NewFunction returns the function that a schema's options choose.
 func NewFunction(schema *spec.Schema) (*Function, error) {
 	options := schema.Options.Reader()
-	f := &Function{name: options.Choice(functionOption, defaultFunction, modFunction, hiveFunction)}
+	f := &Function{name: option.BucketFunction.Get(options)}
 	if err := options.Err(); err != nil {
 		return nil, fault.Unsupported.Errorf("%w", err)
 	}
 	f.fields = schema.KeyFields()
-	if names := options.List("bucket-key"); len(names) > 0 {
+	if names := option.BucketKey.Get(options); len(names) > 0 {
 		var err error
 		f.fields, err = schema.FieldsNamed(names)
 		if err != nil {
@@ -43,13 +42,13 @@ func NewFunction(schema *spec.Schema) (*Function, error) {
 		t := field.Type
 		if t.IsNested() || t.Kind == types.Opaque || (f.name == hiveFunction && t.IsTimestamp()) {
 			return nil, fault.Unsupported.Errorf("the %s column %q cannot be a bucket key when %s is %s",
-				t.Nullable(), field.Name, functionOption, f.name)
+				t.Nullable(), field.Name, option.BucketFunction, f.name)
 		}
 	}
 	if f.name == modFunction &&
 		(len(f.fields) != 1 || !slices.Contains([]types.Kind{types.Int, types.BigInt}, f.fields[0].Type.Kind)) {
 		return nil, fault.InvalidArgument.Errorf("%s=mod needs a bucket key of one INT or BIGINT column, not %q",
-			functionOption, types.Names(f.fields))
+			option.BucketFunction, types.Names(f.fields))
 	}
 	return f, nil
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/paimon-go/paimon_go/gocore/commit"
 	"github.com/paimon-go/paimon_go/gocore/fault"
 	"github.com/paimon-go/paimon_go/gocore/filewrite"
+	"github.com/paimon-go/paimon_go/gocore/internal/option"
 	"github.com/paimon-go/paimon_go/gocore/manifest"
 	"github.com/paimon-go/paimon_go/gocore/merge"
 	"github.com/paimon-go/paimon_go/gocore/meta"
@@ -39,14 +40,18 @@ func New(store *meta.Store, schema *spec.Schema) (c *Compactor, err error) {
 	r := store.Options(schema).Reader()
 	c = &Compactor{
 		store: store, schema: schema,
-		writeOnly:        r.Bool(r.Key("write-only", "write.compaction-skip"), false),
-		trigger:          int(min(r.Positive("num-sorted-run.compaction-trigger", 5), math.MaxInt32-1)),
-		minFiles:         int(r.Positive("compaction.min.file-num", 5)),
-		sizeRatio:        r.Int("compaction.size-ratio", 1),
-		maxAmplification: r.Int("compaction.max-size-amplification-percent", 200),
-		maxRows:          r.Positive("target-file-row-num", math.MaxInt64),
+		writeOnly:        option.WriteOnly.Get(r),
+		trigger:          int(min(option.CompactionTrigger.Get(r), math.MaxInt32-1)),
+		minFiles:         int(option.MinFiles.Get(r)),
+		sizeRatio:        option.SizeRatio.Get(r),
+		maxAmplification: option.MaxAmplification.Get(r),
+		maxRows:          option.TargetFileRows.Get(r),
 	}
-	c.topLevel = int32(max(r.Positive("num-levels", int64(c.trigger)+1)-1, 1))
+	// The traits take a wrong number of levels for the default. A compaction must not.
+	option.NumLevels.Get(r)
+	traits := option.TraitsOf(r, schema.HasPrimaryKey())
+	c.topLevel, c.uniqueAcrossLevels = max(traits.TopLevel, 1), traits.UsesLookup
+	c.hidesLevel0 = option.HidesWrites(schema.Options, schema.HasPrimaryKey())
 	const smallFilePercent = 70
 	c.smallBytes = filewrite.TargetBytes(r, schema) / 100 * smallFilePercent
 	c.committer, err = commit.New(store, schema)
@@ -58,10 +63,6 @@ func New(store *meta.Store, schema *spec.Schema) (c *Compactor, err error) {
 		if err != nil {
 			return nil, err
 		}
-		vectors, firstRow := r.Bool("deletion-vectors.enabled", false), c.engine.Name() == merge.FirstRow
-		c.uniqueAcrossLevels = vectors || firstRow || r.Bool("force-lookup", false)
-		// What others see depends on the stored option, not on ours.
-		c.hidesLevel0 = firstRow || (vectors && !schema.Options.Reader().Bool("deletion-vectors.merge-on-read", false))
 	}
 	return c, r.Err()
 }

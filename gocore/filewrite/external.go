@@ -9,11 +9,10 @@ import (
 	"sync/atomic"
 
 	"github.com/paimon-go/paimon_go/gocore/fault"
+	"github.com/paimon-go/paimon_go/gocore/internal/option"
 	"github.com/paimon-go/paimon_go/gocore/spec"
 	"github.com/paimon-go/paimon_go/gocore/storage"
 )
-
-const externalOption = "data-file.external-paths"
 
 // externalRoots spreads data files over directories outside the table. Without roots they stay inside it.
 type externalRoots struct {
@@ -25,23 +24,24 @@ type externalRoots struct {
 }
 
 func newExternalRoots(r *spec.OptionReader) (externalRoots, error) {
-	strategy := r.Choice(externalOption+".strategy",
-		"none", "round-robin", "specific-fs", "entropy-inject", "weight-robin")
-	e := externalRoots{roots: r.List(externalOption), entropy: strategy == "entropy-inject", turn: new(atomic.Int64)}
+	strategy := option.ExternalStrategy.Get(r)
+	e := externalRoots{
+		roots: option.ExternalPaths.Get(r), entropy: strategy == "entropy-inject", turn: new(atomic.Int64),
+	}
 	if strategy == "none" || len(e.roots) == 0 {
 		return externalRoots{}, r.Err()
 	}
 	if strategy == "specific-fs" {
-		scheme := strings.ToLower(r.String(externalOption+".specific-fs", "")) + ":"
+		scheme := strings.ToLower(option.ExternalScheme.Get(r)) + ":"
 		e.roots = slices.DeleteFunc(e.roots, func(root string) bool {
 			return !strings.HasPrefix(strings.ToLower(root), scheme)
 		})
 	}
 	if len(e.roots) == 0 || slices.ContainsFunc(e.roots, func(root string) bool { return !strings.Contains(root, ":/") }) {
 		return e, fault.InvalidArgument.Errorf(
-			"the option %s must list URLs, such as file:///data, and one at least of any specific-fs", externalOption)
+			"the option %s must list URLs, such as file:///data, and one at least of any specific-fs", option.ExternalPaths)
 	}
-	weights := r.List(externalOption + ".weights")
+	weights := option.ExternalWeights.Get(r)
 	if strategy != "weight-robin" || len(weights) == 0 {
 		weights = slices.Repeat([]string{"1"}, len(e.roots))
 	}
@@ -49,7 +49,8 @@ func newExternalRoots(r *spec.OptionReader) (externalRoots, error) {
 	for _, text := range weights {
 		weight, err := strconv.ParseInt(text, 10, 32)
 		if err != nil || weight < 1 || len(weights) != len(e.roots) {
-			return e, fault.InvalidArgument.Errorf("the option %s.weights needs a number above 0 for each path", externalOption)
+			return e, fault.InvalidArgument.Errorf(
+				"the option %s needs a number above 0 for each path", option.ExternalWeights)
 		}
 		total += weight
 		e.shares = append(e.shares, total)

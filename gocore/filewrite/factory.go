@@ -13,6 +13,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/paimon-go/paimon_go/gocore/fault"
+	"github.com/paimon-go/paimon_go/gocore/internal/option"
 	"github.com/paimon-go/paimon_go/gocore/manifest"
 	"github.com/paimon-go/paimon_go/gocore/meta"
 	"github.com/paimon-go/paimon_go/gocore/parallel"
@@ -63,9 +64,9 @@ func NewFactory(store *meta.Store, schema *spec.Schema) (f *Factory, err error) 
 // TargetBytes returns the size that a table's data files should have.
 func TargetBytes(options *spec.OptionReader, schema *spec.Schema) int64 {
 	if schema.HasPrimaryKey() {
-		return options.Size("target-file-size", 128<<20)
+		return option.TargetFileSize.Or(options, 128<<20)
 	}
-	return options.Size("target-file-size", 256<<20)
+	return option.TargetFileSize.Or(options, 256<<20)
 }
 
 // Layout says where the table's files lie.
@@ -131,14 +132,16 @@ func (f *Factory) WriteIndex(ctx context.Context, bucket manifest.Bucket, data [
 }
 
 // setting returns an option that may be set for changelog files, for a level, or else for all files.
-func (f *Factory) setting(target Target, forChangelog, option, fallback string) string {
-	if value, ok := f.options[forChangelog]; ok && target.Changelog {
-		return value
+func (f *Factory) setting(
+	target Target, forChangelog option.Of[string], perLevel option.Of[[]string], forAll option.Of[string],
+) string {
+	if target.Changelog && forChangelog.IsSet(f.options) {
+		return forChangelog.In(f.options)
 	}
-	for _, item := range f.options.Reader().List(option + ".per.level") {
+	for _, item := range perLevel.In(f.options) {
 		if level, value, _ := strings.Cut(item, ":"); strings.TrimSpace(level) == strconv.Itoa(int(target.Level)) {
 			return strings.TrimSpace(value)
 		}
 	}
-	return f.options.Reader().String(option, fallback)
+	return forAll.In(f.options)
 }

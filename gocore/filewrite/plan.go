@@ -1,14 +1,9 @@
 package filewrite
 
 import (
-	"math"
-	"regexp"
-	"strconv"
-	"strings"
-
 	"github.com/paimon-go/paimon_go/gocore/binaryrow"
-	"github.com/paimon-go/paimon_go/gocore/fault"
 	"github.com/paimon-go/paimon_go/gocore/format/parquetwrite"
+	"github.com/paimon-go/paimon_go/gocore/internal/option"
 	"github.com/paimon-go/paimon_go/gocore/manifest"
 	"github.com/paimon-go/paimon_go/gocore/spec"
 	"github.com/paimon-go/paimon_go/gocore/types"
@@ -35,42 +30,38 @@ type statsColumn struct {
 	length int
 }
 
-// Lengths that stand for a statistics mode without bounds, and the one that Java gives keys.
-const (
-	noStats    = -1
-	onlyCounts = 0
-	keyLength  = 128
-)
+// keyLength is what Java cuts the bounds of keys to.
+const keyLength = 128
 
 func (f *Factory) planFor(target Target) (*plan, error) {
 	r := f.options.Reader()
 	p := &plan{
-		prefix: r.String("data-file.prefix", "data-"), suffix: ".parquet",
-		maxRows: r.Positive("target-file-row-num", math.MaxInt64), dense: r.Bool("metadata.stats-dense-store", true),
+		prefix: option.DataFilePrefix.Get(r), suffix: ".parquet",
+		maxRows: option.TargetFileRows.Get(r), dense: option.DenseStats.Get(r),
 	}
-	compression := f.setting(target, "changelog-file.compression", "file.compression", "zstd")
+	compression := f.setting(target, option.ChangelogCompression, option.CompressionPerLevel, option.Compression)
 	if target.Changelog {
-		p.prefix = r.String("changelog-file.prefix", "changelog-")
+		p.prefix = option.ChangelogFilePrefix.Get(r)
 	}
-	if r.Bool("file.suffix.include.compression", false) {
+	if option.CompressionInSuffix.Get(r) {
 		p.suffix = "." + compression + p.suffix
 	}
-	level := r.Int(r.Key("parquet.compression.codec.zstd.level", "file.compression.zstd-level"), 1)
-	codec, err := parquetwrite.NewCodec(r.String("parquet.compression", compression), int(level))
+	level := option.ParquetZstdLevel.Or(r, option.ZstdLevel.Get(r))
+	codec, err := parquetwrite.NewCodec(option.ParquetCompression.Or(r, compression), int(level))
 	if err != nil {
 		return nil, err
 	}
 	p.parquet = parquetwrite.Options{
-		Codec: codec, RowGroupBytes: r.Size(r.Key("file.block-size", "parquet.block.size"), 128<<20),
-		NoDictionary: !r.Bool("parquet.enable.dictionary", true), Copies: map[int]int{},
+		Codec: codec, RowGroupBytes: option.BlockSize.Or(r, option.ParquetBlockSize.Or(r, 128<<20)),
+		NoDictionary: !option.ParquetDictionary.Get(r), Copies: map[int]int{},
 	}
-	p.layOut(f.schema, r.Bool("data-file.thin-mode", false))
-	mode := f.setting(target, "changelog-file.stats-mode", "metadata.stats-mode", "truncate(16)")
+	p.layOut(f.schema, option.ThinMode.Get(r))
+	mode := f.setting(target, option.ChangelogStatsMode, option.StatsModePerLevel, option.StatsMode)
 	for i, field := range f.schema.Fields {
-		if first := r.Int("metadata.stats-keep-first-n-columns", -1); first >= 0 && int64(i) >= first {
+		if first := option.ColumnsWithStats.Get(r); first >= 0 && int64(i) >= first {
 			mode = "none"
 		}
-		length, err := parseStatsMode(r.String("fields."+field.Name+".stats-mode", mode))
+		length, err := option.ParseStatsMode(option.ColumnStatsMode.For(field.Name).Or(r, mode))
 		if err != nil {
 			return nil, err
 		}
@@ -105,19 +96,6 @@ func (p *plan) layOut(schema *spec.Schema, thin bool) {
 	}
 }
 
-var truncateMode = regexp.MustCompile(`^truncate\(([1-9]\d{0,8})\)$`)
-
-func parseStatsMode(text string) (length int, err error) {
-	mode := strings.ToLower(strings.TrimSpace(text))
-	if length, ok := map[string]int{"none": noStats, "counts": onlyCounts, "full": math.MaxInt32}[mode]; ok {
-		return length, nil
-	}
-	if match := truncateMode.FindStringSubmatch(mode); match != nil {
-		return strconv.Atoi(match[1])
-	}
-	return 0, fault.InvalidArgument.Errorf("the stats-mode %q is unknown; use none, counts, truncate(n) or full", text)
-}
-
 // stats returns some columns' statistics in a closed file. If dense, it leaves out those that have none, and then
 // names the rest.
 func (p *plan) stats(file *parquetwrite.Writer, columns []statsColumn, dense bool) (manifest.Stats, []string, error) {
@@ -130,12 +108,12 @@ func (p *plan) stats(file *parquetwrite.Writer, columns []statsColumn, dense boo
 	for _, c := range columns {
 		var low, high types.Value
 		known := file.Stats(p.positions[c.source])
-		switch hasNone := c.length == noStats || c.field.Type.IsNested(); {
+		switch hasNone := c.length == option.NoStats || c.field.Type.IsNested(); {
 		case hasNone && dense:
 			continue
 		case hasNone:
 			known.Nulls = -1
-		case c.length != onlyCounts:
+		case c.length != option.OnlyCounts:
 			low, high = known.Truncated(c.field.Type, c.length)
 		}
 		fields, lows, highs = append(fields, c.field), append(lows, low), append(highs, high)

@@ -36,9 +36,9 @@ type input struct {
 
 func (w *writer) newInput(source array.RecordReader) (in *input, err error) {
 	r, fields := w.store.Options(w.schema).Reader(), w.schema.Fields
-	in = &input{writer: w, kindsAt: types.IndexOfName(fields, r.String("rowkind.field", ""))}
-	in.drops[types.Delete] = r.Bool("ignore-delete", false) || (w.engine != nil && w.engine.IgnoresDeletes())
-	in.drops[types.UpdateBefore] = in.drops[types.Delete] || r.Bool("ignore-update-before", false)
+	in = &input{writer: w, kindsAt: types.IndexOfName(fields, option.RowKindField.Get(r))}
+	in.drops[types.Delete] = option.IgnoreDelete.Get(r) || (w.engine != nil && w.engine.IgnoresDeletes())
+	in.drops[types.UpdateBefore] = in.drops[types.Delete] || option.IgnoreUpdateBefore.Get(r)
 	in.nullableKeys = option.NullableKey.In(w.schema.Options)
 	in.chars = w.newCharKeys()
 	var ignored []string
@@ -51,7 +51,7 @@ func (w *writer) newInput(source array.RecordReader) (in *input, err error) {
 	case Delete:
 		// Without its sequence, a delete would count as older than the row, and do nothing.
 		in.kindsAt = -1
-		for _, name := range r.List("sequence.field") {
+		for _, name := range option.SequenceField.Get(r) {
 			needed = append(needed, types.IndexOfName(fields, name))
 		}
 	default:

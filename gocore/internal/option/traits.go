@@ -1,6 +1,9 @@
 package option
 
-import "math"
+import (
+	"maps"
+	"math"
+)
 
 // Traits are what a table's options add up to. Those of an append table are all zero, but for DeletionVectors.
 type Traits struct {
@@ -17,7 +20,7 @@ type Traits struct {
 	TopLevel int32
 }
 
-// TraitsOf derives a table's traits. What other readers see is told by the stored options alone.
+// TraitsOf derives a table's traits.
 func TraitsOf(r Source, hasPrimaryKey bool) Traits {
 	t := Traits{DeletionVectors: DeletionVectors.Get(r)}
 	if !hasPrimaryKey {
@@ -37,4 +40,12 @@ func TraitsOf(r Source, hasPrimaryKey bool) Traits {
 	levels := NumLevels.Or(Read(options), trigger+1)
 	t.TopLevel = int32(min(levels, math.MaxInt32) - 1)
 	return t
+}
+
+// HidesWrites reports whether the table's usual readers miss a write until it is compacted. That depends on the stored
+// options alone. batch-scan-mode does not count, since it is meant for one job.
+func HidesWrites(stored map[string]string, hasPrimaryKey bool) bool {
+	stored = maps.Clone(stored)
+	delete(stored, BatchScanMode.Key)
+	return TraitsOf(Read(stored), hasPrimaryKey).HidesLevel0
 }
