@@ -10,6 +10,7 @@ import (
 
 	"github.com/paimon-go/paimon_go/gocore/fault"
 	"github.com/paimon-go/paimon_go/gocore/internal/advice"
+	"github.com/paimon-go/paimon_go/gocore/internal/option"
 	"github.com/paimon-go/paimon_go/gocore/meta"
 	"github.com/paimon-go/paimon_go/gocore/parallel"
 	"github.com/paimon-go/paimon_go/gocore/scan"
@@ -139,7 +140,7 @@ func chooseMode(ctx context.Context, options spec.Options, between [2]scan.Bound
 		fault.Warn(ctx, "the table has no changelog-producer, so %s may show nothing; try %s",
 			advice.Mode(Changelog), advice.Mode(Delta))
 	case mode != Auto:
-	case between[0].Tag != nil && between[1].Tag != nil && !read.Bool("incremental-between-tag-to-snapshot", false):
+	case between[0].Tag != nil && between[1].Tag != nil && !option.BetweenTagsAsIDs.Get(read):
 		mode = Diff
 	case options.ProducesChangelog():
 		mode = Changelog

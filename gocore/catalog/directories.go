@@ -7,6 +7,7 @@ import (
 	"github.com/paimon-go/paimon_go/gocore/activity"
 	"github.com/paimon-go/paimon_go/gocore/directory"
 	"github.com/paimon-go/paimon_go/gocore/fault"
+	"github.com/paimon-go/paimon_go/gocore/internal/option"
 	"github.com/paimon-go/paimon_go/gocore/parallel"
 	"github.com/paimon-go/paimon_go/gocore/table"
 )
@@ -25,7 +26,7 @@ func (w *warehouse) home(id Identifier) directory.Home {
 func (c *Catalog) checkDirectories() error {
 	if c.files == nil {
 		return fault.Unsupported.Errorf("directories need a file-system catalog, and this one has metastore=%s",
-			c.options["metastore"])
+			option.Metastore.In(c.options))
 	}
 	return nil
 }

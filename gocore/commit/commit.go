@@ -12,6 +12,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/paimon-go/paimon_go/gocore/fault"
+	"github.com/paimon-go/paimon_go/gocore/internal/option"
 	"github.com/paimon-go/paimon_go/gocore/manifest"
 	"github.com/paimon-go/paimon_go/gocore/meta"
 	"github.com/paimon-go/paimon_go/gocore/parallel"
@@ -55,16 +56,16 @@ func New(store *meta.Store, schema *spec.Schema) (*Committer, error) {
 	r := store.Options(schema).Reader()
 	c := &Committer{
 		store: store, schema: schema, cached: withCache(store),
-		userPrefix:     r.String("commit.user-prefix", SystemUser()),
-		codec:          r.String("manifest.compression", "zstd"),
-		manifestBytes:  r.Size("manifest.target-file-size", 8<<20),
-		fullMergeBytes: r.Size("manifest.full-compaction-threshold-size", 16<<20),
-		mergeCount:     int(r.Positive("manifest.merge-min-count", 30)),
+		userPrefix:     option.CommitUserPrefix.Or(r, SystemUser()),
+		codec:          option.ManifestCompression.Get(r),
+		manifestBytes:  option.ManifestSize.Get(r),
+		fullMergeBytes: option.ManifestFullMergeSize.Get(r),
+		mergeCount:     int(option.ManifestMergeCount.Get(r)),
 		// Each lost race is another writer's progress, so giving up after ten, as Java does, helps nobody.
-		maxRetries: int(r.Int("commit.max-retries", math.MaxInt32)),
-		timeout:    r.Duration("commit.timeout", 10*time.Minute),
-		minWait:    r.Duration("commit.min-retry-wait", 10*time.Millisecond),
-		maxWait:    r.Duration("commit.max-retry-wait", time.Second),
+		maxRetries: int(option.CommitMaxRetries.Or(r, math.MaxInt32)),
+		timeout:    option.CommitTimeout.Or(r, 10*time.Minute),
+		minWait:    option.CommitMinWait.Get(r),
+		maxWait:    option.CommitMaxWait.Or(r, time.Second),
 	}
 	if _, err := manifest.EncodeList(nil, c.codec); err != nil {
 		return nil, fault.Unsupported.Errorf("the option manifest.compression is not usable: %w", err)

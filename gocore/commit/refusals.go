@@ -65,9 +65,3 @@ func checkIndexes(indexes []manifest.IndexEntry) error {
 	}
 	return nil
 }
-
-const deletionVectors = "deletion-vectors.enabled"
-
-func firstDifference(a, b spec.Options, _ ...string) string {
-	return changedOption(a, b, option.ShapesLevels)
-}

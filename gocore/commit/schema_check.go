@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/paimon-go/paimon_go/gocore/fault"
+	"github.com/paimon-go/paimon_go/gocore/internal/option"
 	"github.com/paimon-go/paimon_go/gocore/spec"
 	"github.com/paimon-go/paimon_go/gocore/types"
 )
@@ -26,9 +27,9 @@ func (c *Committer) latestSchemaID(ctx context.Context) (int64, error) {
 	if err := c.checkSameTable(ctx, latest); err != nil {
 		return 0, err
 	}
-	key := firstDifference(c.schema.Options, latest.Options, "changelog-producer", deletionVectors)
-	if was, is := c.schema.Options.Reader().Int("bucket", -1), latest.Options.Reader().Int("bucket", -1); was*is < 0 {
-		key = cmp.Or(key, "bucket")
+	key := changedOption(c.schema.Options, latest.Options, option.ShapesLevels)
+	if was, is := option.Bucket.In(c.schema.Options), option.Bucket.In(latest.Options); was*is < 0 {
+		key = cmp.Or(key, option.Bucket.Key)
 	}
 	sameID := func(a, b types.Field) bool { return a.ID == b.ID }
 	if key != "" || !slices.EqualFunc(c.schema.KeyFields(), latest.KeyFields(), sameID) {

@@ -80,7 +80,8 @@ func numberedParts(t *types.Type, highest *int) *types.Type {
 	changed := *t
 	changed.Fields = slices.Clone(t.Fields)
 	for i, part := range t.Fields {
-		if changed.Fields[i].Type = numberedParts(part.Type, highest); t.Kind == types.Row {
+		changed.Fields[i].Type = numberedParts(part.Type, highest)
+		if t.Kind == types.Row {
 			*highest++
 			changed.Fields[i].ID = *highest
 		}

@@ -1,4 +1,3 @@
-// Package spec is Paimon's JSON metadata: schemas, snapshots, tags, consumers and options.
 package spec
 
 import (
@@ -10,6 +9,7 @@ import (
 
 	"github.com/paimon-go/paimon_go/gocore/fault"
 	"github.com/paimon-go/paimon_go/gocore/internal/jsonfields"
+	"github.com/paimon-go/paimon_go/gocore/internal/option"
 	"github.com/paimon-go/paimon_go/gocore/types"
 )
 
@@ -54,10 +54,10 @@ func ParseSchema(data []byte) (*Schema, error) {
 	}
 	implied := Options{}
 	if s.Version <= 1 {
-		implied["bucket"] = "1"
+		implied[option.Bucket.Key] = "1"
 	}
 	if s.Version <= 2 {
-		implied["file.format"] = "orc"
+		implied[option.FileFormat.Key] = "orc"
 	}
 	s.Options = implied.With(s.Options)
 	var err error

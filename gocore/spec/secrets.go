@@ -3,6 +3,8 @@ package spec
 import (
 	"maps"
 	"regexp"
+
+	"github.com/paimon-go/paimon_go/gocore/internal/option"
 )
 
 // Mask stands in for a credential.
@@ -20,7 +22,11 @@ var (
 
 // IsCredential reports whether an option's value must never be shown.
 func IsCredential(key string) bool {
-	return secretKey.MatchString(key) && !columnOption.MatchString(key)
+	if columnOption.MatchString(key) {
+		return false
+	}
+	// A credential under a misspelt key is a credential still.
+	return secretKey.MatchString(key) || secretKey.MatchString(option.NearMiss(key))
 }
 
 // WithoutSecrets returns a copy of o that is fit to be shown: options that hold credentials are left out.

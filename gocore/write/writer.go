@@ -12,6 +12,7 @@ import (
 	"github.com/paimon-go/paimon_go/gocore/compact"
 	"github.com/paimon-go/paimon_go/gocore/fault"
 	"github.com/paimon-go/paimon_go/gocore/filewrite"
+	"github.com/paimon-go/paimon_go/gocore/internal/option"
 	"github.com/paimon-go/paimon_go/gocore/manifest"
 	"github.com/paimon-go/paimon_go/gocore/merge"
 	"github.com/paimon-go/paimon_go/gocore/meta"
@@ -95,12 +96,12 @@ func newWriter(store *meta.Store, schema *spec.Schema, request Request) (w *writ
 	r := store.Options(schema).Reader()
 	w = &writer{
 		store: store, schema: schema, request: request,
-		totalBuckets:  int32(r.Int("bucket", -1)),
-		keysPerBucket: r.Positive("dynamic-bucket.target-row-num", 2_000_000),
-		maxBuckets:    int(r.Int("dynamic-bucket.max-buckets", -1)),
-		bufferBytes:   min(r.Size("write-buffer-size", 256<<20), maxBufferBytes),
-		commitsEmpty:  !r.Bool("snapshot.ignore-empty-commit", !r.Bool("commit.force-create-snapshot", false)),
-		upgrades:      r.Bool("overwrite-upgrade", true),
+		totalBuckets:  int32(option.Bucket.Get(r)),
+		keysPerBucket: option.KeysPerBucket.Get(r),
+		maxBuckets:    int(option.MaxBuckets.Get(r)),
+		bufferBytes:   min(option.WriteBufferSize.Get(r), maxBufferBytes),
+		commitsEmpty:  !option.IgnoreEmptyCommit.Or(r, !option.ForceSnapshot.Get(r)),
+		upgrades:      option.OverwriteUpgrade.Get(r),
 		scope:         commit.Scope{Partitions: map[binaryrow.Row][]types.Value{}},
 		schemas:       store.SchemaCache(schema),
 		needed:        map[string]bool{},
@@ -111,7 +112,7 @@ func newWriter(store *meta.Store, schema *spec.Schema, request Request) (w *writ
 	w.stepBytes = min(w.bufferBytes/4, maxStepBytes)
 	// Readers go by the stored option, so it counts even if ours says otherwise.
 	for _, options := range []*spec.OptionReader{schema.Options.Reader(), r} {
-		w.logsChanges = w.logsChanges || options.Choice("changelog-producer", "none", "input") == "input"
+		w.logsChanges = w.logsChanges || option.ChangelogProducer.Get(options) == option.InputChangelog
 	}
 	w.logsChanges = w.logsChanges && schema.HasPrimaryKey() && request.Operation != Overwrite
 	w.committer, err = commit.New(store, schema)

@@ -11,7 +11,8 @@ var (
 			"from-file-creation-time from-snapshot from-snapshot-full incremental"), "default",
 		formerly("log.scan"),
 		refusedIn(Reading,
-			"latest", "latest-full", "full", "from-timestamp", "from-snapshot", "from-snapshot-full", "incremental"))
+			"latest", "latest-full", "full", "from-timestamp", "from-snapshot", "from-snapshot-full", "incremental"),
+		called("Other ways to choose a snapshot"))
 	ScanSnapshot        = declare(timeTravel, "scan.snapshot-id", Long, "")
 	ScanTag             = declare(timeTravel, "scan.tag-name", Text, "")
 	ScanTimestamp       = declare(timeTravel, "scan.timestamp", Text, "")

@@ -59,7 +59,7 @@ var (
 	SequenceGroup = declare(merging, "fields.<column>.sequence-group", List, "",
 		is(MergeRule|NoBlankItems|Compact), names(inValue))
 	SnapshotOrdering = declare(merging, "sequence.snapshot-ordering", Bool, "false", is(Immutable|FixedForReads),
-		refusedIn(Writing))
+		refusedIn(Writing), called("Rows ordered by their snapshot"))
 
 	AggregationRemovesOnDelete = declare(merging, "aggregation.remove-record-on-delete", Bool, "false",
 		is(Immutable|FixedForReads))

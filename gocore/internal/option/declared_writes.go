@@ -8,7 +8,8 @@ var changes = &topic{name: "[Writing](writing.md)", writing: honoured}
 var (
 	ChangelogProducer = declare(changes, "changelog-producer",
 		OneOf(NoChangelog, InputChangelog, FullCompactionChangelog, LookupChangelog), NoChangelog,
-		is(ShapesLevels), honouredIn(Reading), honouredIn(Upkeep), refusedIn(Writing, InputChangelog))
+		is(ShapesLevels), honouredIn(Reading), honouredIn(Upkeep), refusedIn(Writing, InputChangelog),
+		called("A changelog made by compaction"))
 	RowKindField       = declare(changes, "rowkind.field", Text, "", is(Immutable), names(inValue))
 	IgnoreUpdateBefore = declare(changes, "ignore-update-before", Bool, "false", is(StaysOn))
 	DynamicOverwrite   = declare(changes, "dynamic-partition-overwrite", Bool, "true")

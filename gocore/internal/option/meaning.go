@@ -35,6 +35,8 @@ type meaning struct {
 	// allows reports whether a value of a refused option is fine after all. It gets it trimmed, in lower case.
 	// The default is always fine, and so is a blank.
 	allows func(value string) bool
+	// feature is what the docs call the refused values, if the option's topic does not say it.
+	feature string
 }
 
 func honouredIn(activity Activity) detail {
@@ -47,7 +49,16 @@ func refusedIn(activity Activity, except ...string) detail {
 }
 
 func refusedUnless(activity Activity, allows func(value string) bool) detail {
-	return func(o *Option) { o.meanings[activity] = meaning{refused, allows} }
+	return func(o *Option) { o.meanings[activity] = meaning{effect: refused, allows: allows} }
+}
+
+// called names the feature that an earlier detail refuses.
+func called(feature string) detail {
+	return func(o *Option) {
+		for activity := range o.meanings {
+			o.meanings[activity].feature = feature
+		}
+	}
 }
 
 func (o *Option) refuses(activity Activity, value string) bool {

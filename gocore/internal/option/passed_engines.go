@@ -50,7 +50,8 @@ func init() {
 		read.stream.maxRowsPerTrigger read.stream.minRowsPerTrigger read.stream.maxTriggerDelayMs read.changelog
 		read.allow.fullScan format-table.repair.collect-statistics format-table.statistics.parallelism
 		source.split.target-size-with-column-pruning catalog.create-underlying-session-catalog defaultDatabase
-		v1Function.enabled paimon.respect.minmaxsplitsize.enabled paimon.split.openfilecost hive.*`)
+		v1Function.enabled paimon.respect.minmaxsplitsize.enabled paimon.split.openfilecost hive.*
+		table_type`)
 
 	// pypaimon.
 	known(engines, `

@@ -136,8 +136,8 @@ func init() {
 	declare(formatTuning, "json.ignore-parse-errors", Bool, "false")
 	declare(formatTuning, "json.map-null-key-mode", oneOf("fail drop literal"), "fail")
 	declare(formatTuning, "json.map-null-key-literal", Text, "null")
-	declare(formatTuning, "json.line-delimiter", Text, "\n", formerly("lineSep"))
-	declare(formatTuning, "text.line-delimiter", Text, "\n", formerly("lineSep"))
+	declare(formatTuning, "json.line-delimiter", Text, "\n")
+	declare(formatTuning, "text.line-delimiter", Text, "\n")
 }
 
 func init() {

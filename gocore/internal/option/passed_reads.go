@@ -79,7 +79,7 @@ func init() {
 
 var indexTuning = &topic{
 	name: "The insides of global indexes", flags: Elsewhere,
-	why: "As above",
+	why: "They tune indexes that no scan of this client uses",
 }
 
 func init() {

@@ -170,6 +170,5 @@ func init() {
 	declare(javaRules, "disable-explicit-type-casting", Bool, "false")
 	declare(javaRules, "commit.last-safe-snapshot", Long, "", formerly("commit.strict-mode.last-safe-snapshot"))
 	declare(javaRules, "commit.strict-mode.enabled", Bool, "true")
-	declare(javaRules, "commit.strict-mode.last-safe-snapshot", Long, "")
 	declare(javaRules, "commit.discard-duplicate-files", Bool, "false")
 }

@@ -5,6 +5,7 @@ import (
 	"iter"
 	"slices"
 	"strings"
+	"sync"
 	"unicode"
 
 	"github.com/paimon-go/paimon_go/gocore/fault"
@@ -31,7 +32,8 @@ func WarnOfNearMisses(ctx context.Context, keys iter.Seq[string]) {
 // NearMiss returns the known key that another differs from only by case, blanks, punctuation or a slip of the
 // fingers. It returns "" for a key that is right, and for a foreign one.
 func NearMiss(key string) string {
-	if first, rest, ok := strings.Cut(key, "."); ok && slips(first, TableDefaultPrefix, TableDefaultPrefix) >= 0 {
+	first, rest, _ := strings.Cut(key, ".")
+	if _, isDefault := spell(nil, TableDefaultPrefix).slips([]rune(Bare(first))); isDefault {
 		right := NearMiss(rest)
 		if right == "" && first+"." != TableDefaultPrefix && Find(rest) != nil {
 			right = rest
@@ -61,22 +63,50 @@ func nearS3Miss(prefix, name string) string {
 	return prefix + strings.TrimPrefix(right, S3Prefixes[0])
 }
 
-// nearest returns the key among some options that is the fewest slips away, or "" if none is near.
-func nearest(key string, among func(*Option) bool) (right string, distance int) {
+// knownName is a name that others are compared with.
+type knownName struct {
+	*Option
+	name    string
+	letters []rune
+	// allowed is the number of slips that still count as near.
+	allowed int
+}
+
+func spell(o *Option, name string) knownName {
+	const lettersForOne, lettersForTwo = 6, 14
+	s := knownName{Option: o, name: name, letters: []rune(Bare(withoutPlaces(name)))}
+	if len(s.letters) >= lettersForTwo {
+		s.allowed = 2
+	} else if len(s.letters) >= lettersForOne {
+		s.allowed = 1
+	}
+	return s
+}
+
+var knownNames = sync.OnceValue(func() []knownName {
+	var all []knownName
 	for _, o := range declared {
-		if !among(o) || strings.HasSuffix(o.Key, restPlace) {
-			continue
-		}
 		for _, name := range o.Names() {
 			// An old name of one word, such as header, is as likely to be somebody else's.
-			if name != o.Key && !strings.ContainsAny(name, ".-") {
-				continue
+			if !strings.Contains(name, restPlace) && (name == o.Key || strings.ContainsAny(name, ".-")) {
+				all = append(all, spell(o, name))
 			}
-			candidate := fillPlaces(name, key)
-			found := slips(key, candidate, withoutPlaces(name))
-			if found >= 0 && candidate != key && (right == "" || found < distance) {
-				right, distance = candidate, found
-			}
+		}
+	}
+	return all
+})
+
+// nearest returns the key among some options that is the fewest slips away, or "" if none is near.
+func nearest(key string, among func(*Option) bool) (right string, distance int) {
+	letters := []rune(Bare(key))
+	for _, s := range knownNames() {
+		if s.pattern != nil {
+			s.name = fillPlaces(s.name, key)
+			s.letters = []rune(Bare(s.name))
+		}
+		found, near := s.slips(letters)
+		if near && s.name != key && among(s.Option) && (right == "" || found < distance) {
+			right, distance = s.name, found
 		}
 	}
 	return right, distance
@@ -84,9 +114,6 @@ func nearest(key string, among func(*Option) bool) (right string, distance int) 
 
 // fillPlaces puts into the places of a declared key the words that a given key has there.
 func fillPlaces(declared, given string) string {
-	if !strings.Contains(declared, "<") {
-		return declared
-	}
 	words, givenWords := strings.Split(declared, "."), strings.Split(given, ".")
 	for i, word := range words {
 		if i < len(givenWords) && (word == columnPlace || word == namePlace) {
@@ -100,23 +127,14 @@ func fillPlaces(declared, given string) string {
 	return filled
 }
 
-// slips counts the letters by which two keys differ, or returns -1 if they are too many for a slip. The longer the
-// part that is fixed, the more are allowed.
-func slips(given, right, fixed string) int {
-	const lettersForOne, lettersForTwo = 6, 14
-	allowed := 0
-	if letters := len(Bare(fixed)); letters >= lettersForTwo {
-		allowed = 2
-	} else if letters >= lettersForOne {
-		allowed = 1
-	}
-	a, b := []rune(Bare(given)), []rune(Bare(right))
-	for edits := range allowed + 1 {
-		if len(b) > 0 && spelling.WithinEdits(a, b, edits) {
-			return edits
+// slips counts the letters by which a key differs, if they are few enough.
+func (s knownName) slips(letters []rune) (count int, near bool) {
+	for count := range s.allowed + 1 {
+		if len(s.letters) > 0 && spelling.WithinEdits(letters, s.letters, count) {
+			return count, true
 		}
 	}
-	return -1
+	return 0, false
 }
 
 // Bare returns the letters and digits of a key, in lower case.
