@@ -140,6 +140,13 @@ def test_what_is_left_reads_with_a_warning_and_removing_the_hint_gives_up_the_re
     assert table.verify().ok
 
 
+def test_the_tags_of_a_table_without_snapshots_can_be_listed_and_read(table):
+    remove("snapshot")(Path(table.location))
+    assert table.system_table("tags").to_arrow()["tag_name"].to_pylist() == ["first"]
+    assert keys_of(table, tag="first") == [1]
+    assert table.location in repr(table)
+
+
 def test_manifests_alone_show_a_loss_but_a_failed_first_commit_is_none(paimon_catalog):
     lost, failed = (paimon_catalog.create_table(name, SCHEMA) for name in ("db.lost", "db.failed"))
     for table in lost, lost, failed:
@@ -157,7 +164,7 @@ def test_a_table_that_lost_its_schemas_is_not_made_anew_until_it_is_dropped(cata
     with pytest.raises(Corrupt, match="lost its schemas"):
         catalog.create_table("db.t", SCHEMA, exist_ok=True)
     with pytest.raises(paimon_go.NotFound, match="lost its schemas"):
-        paimon_go.Table(table.location)
+        catalog.get_table("db.t")
     for location in catalog.warehouse, Path(table.location).parent, table.location:
         assert main(["verify", str(location)]) == 1
         assert "lost its schemas" in capsys.readouterr().err

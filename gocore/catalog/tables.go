@@ -139,6 +139,10 @@ func isMissingTable(err error) bool {
 
 // explainMissing says what the caller may have meant by a name that gives no table.
 func (c *Catalog) explainMissing(ctx context.Context, id Identifier, cause error) error {
+	if c.files != nil && errors.Is(c.files.storeOf(id).CheckVacant(ctx), fault.Corrupt) {
+		// The name is right, and the cause says what the table has lost.
+		return cause
+	}
 	advice, err := c.adviseOn(ctx, id)
 	if err != nil {
 		return cause

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/paimon-go/paimon_go/gocore/fault"
+	"github.com/paimon-go/paimon_go/gocore/parallel"
 	"github.com/paimon-go/paimon_go/gocore/spec"
 	"github.com/paimon-go/paimon_go/gocore/storage"
 )
@@ -81,9 +82,30 @@ func (s *Store) CheckNewestToRead(ctx context.Context, newest int64) error {
 
 // LatestToRead is LatestSnapshot, and then CheckNewestToRead.
 func (s *Store) LatestToRead(ctx context.Context) (*spec.Snapshot, error) {
-	latest, err := s.LatestSnapshot(ctx)
+	if s.Server() != nil {
+		return s.LatestSnapshot(ctx)
+	}
+	// Asked for side by side, the hint costs an object store's reader no time.
+	workers := 1
+	if storage.CapabilitiesOf(s.Root).Remote {
+		workers = 2
+	}
+	var latest *spec.Snapshot
+	var hinted int64
+	var hintErr error
+	err := parallel.ForEach(ctx, 2, workers, func(ctx context.Context, task int) (err error) {
+		if task == 0 {
+			hinted, hintErr = s.Hint(ctx, Snapshots, LatestHint)
+			return nil
+		}
+		latest, err = s.LatestSnapshot(ctx)
+		return err
+	})
 	if err != nil {
 		return nil, err
+	}
+	if latest != nil && hinted <= latest.ID && hintErr == nil {
+		return latest, nil
 	}
 	if err := s.CheckNewestToRead(ctx, idOf(latest)); err != nil {
 		return nil, err

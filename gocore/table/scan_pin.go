@@ -156,7 +156,13 @@ func (s *Scan) pinHistory(ctx context.Context, request scan.Request) error {
 		return fault.InvalidArgument.Errorf("%s needs a range of commits; give between too", advice.Mode(request.Mode))
 	}
 	s.pin.Latest = selector.At.IsOpen()
-	if s.pin.Snapshot, err = scan.Travel(ctx, store, selector.At); s.pin.Snapshot == nil {
+	if _, ofRows := rowViews[s.pin.View]; ofRows || system.Travels(s.pin.View) {
+		s.pin.Snapshot, err = scan.Travel(ctx, store, selector.At)
+	} else {
+		// The tags, schemas and the like of a table that has lost its snapshots are what it takes to repair it.
+		s.pin.Snapshot, err = store.LatestSnapshot(ctx)
+	}
+	if s.pin.Snapshot == nil {
 		return err
 	}
 	// Time travel shows the columns of its time. A newer schema may have come since ours was read.
