@@ -87,7 +87,8 @@ func (r *expiringRange) isLast(h *liveness.Holder) bool { return h == r.holders[
 func (r *expiringRange) lookThrough(ctx context.Context) error {
 	released, room := liveness.NameSet{}, boundsOf(ctx).RememberedFiles
 	var firstDamage error
-	err := liveness.Walk(ctx, r.holders, liveness.WalkOptions{Stage: "reading what expires"}, func(v *liveness.Visit) error {
+	options := liveness.WalkOptions{Stage: "reading what expires"}
+	err := liveness.Walk(ctx, r.holders, options, func(v *liveness.Visit) error {
 		for _, u := range v.Unreadable {
 			if firstDamage == nil && errors.Is(u.Err, fault.Corrupt) {
 				firstDamage = u.Err

@@ -183,7 +183,8 @@ func (plan *Plan) addHeldFiles(ctx context.Context, r *expiringRange, retained [
 	if err != nil {
 		return err
 	}
-	others = slices.DeleteFunc(others, func(h *liveness.Holder) bool { return h.Branch == b && h.Family == meta.Snapshots })
+	isOwnSnapshot := func(h *liveness.Holder) bool { return h.Branch == b && h.Family == meta.Snapshots }
+	others = slices.DeleteFunc(others, isOwnSnapshot)
 	others = slices.AppendSeq(others, maps.Values(r.changelogs))
 	if len(others) == 0 {
 		return nil
