@@ -102,6 +102,8 @@ def test_orc_that_hive_wrote(tmp_path, name):
 def test_a_partition_that_java_17_spelt_at_length(tmp_path):
     table = engine_table("double_partition", tmp_path, "t")
     assert sorted(table.scan().to_arrow()["p"].to_pylist()) == [1.5, 2e23]
+    assert table.verify(deep=True).ok
+    assert not any(row["holder"] == "orphan" and row["files"] for row in table.storage_usage().to_pylist())
     table.overwrite([], "all")
     table.expire_snapshots(retain_max=1, retain_min=1)
     assert not list(tmp_path.rglob("*.parquet"))

@@ -1,5 +1,3 @@
-// Package meta finds and reads what a table keeps beside its data: schemas, snapshots, tags, branches,
-// consumers, long-lived changelogs and manifests. It also says where each data file lies.
 package meta
 
 import (
