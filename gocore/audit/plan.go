@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/paimon-go/paimon_go/gocore/fault"
+	"github.com/paimon-go/paimon_go/gocore/internal/advice"
 	"github.com/paimon-go/paimon_go/gocore/internal/option"
 	"github.com/paimon-go/paimon_go/gocore/manifest"
 	"github.com/paimon-go/paimon_go/gocore/parallel"
@@ -41,7 +42,8 @@ func (r *Range) Plan(
 	for i, snapshot := range r.Commits {
 		if slices.ContainsFunc(lists[i], func(m manifest.Meta) bool { return m.Deleted > 0 }) {
 			return nil, fault.Unsupported.Errorf(
-				`snapshot %d rewrote files in place of writing changes; use mode="diff" for a range that holds it`, snapshot.ID)
+				"snapshot %d rewrote files in place of writing changes; use %s for a range that holds it",
+				snapshot.ID, advice.Mode(Diff))
 		}
 		added, err := planner.Added(ctx, lists[i], scan.CommitOf(snapshot))
 		if err != nil {

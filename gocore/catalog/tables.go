@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/paimon-go/paimon_go/gocore/fault"
+	"github.com/paimon-go/paimon_go/gocore/internal/advice"
 	"github.com/paimon-go/paimon_go/gocore/internal/option"
 	"github.com/paimon-go/paimon_go/gocore/internal/spelling"
 	"github.com/paimon-go/paimon_go/gocore/meta"
@@ -143,23 +144,24 @@ func (c *Catalog) explainMissing(ctx context.Context, id Identifier, cause error
 		// The name is right, and the cause says what the table has lost.
 		return cause
 	}
-	advice, err := c.adviseOn(ctx, id)
+	if c.files != nil {
+		if found, _ := c.files.isDirectory(ctx, id); found {
+			return fault.Missing(fault.Table, id.String(),
+				"the catalog has no table %s: %[1]s is a directory, not a table; %s, or query its inventory %s",
+				id, advice.UseDirectory, inventoryOf(id))
+		}
+	}
+	suggestion, err := c.adviseOn(ctx, id)
 	if err != nil {
 		return cause
 	}
-	return fault.Missing(fault.Table, id.String(), "the catalog has no table %s%s", id, advice)
+	return fault.Missing(fault.Table, id.String(), "the catalog has no table %s%s", id, suggestion)
 }
 
 // mostNamesShown keeps a message short in a catalog of thousands.
 const mostNamesShown = 20
 
 func (c *Catalog) adviseOn(ctx context.Context, id Identifier) (string, error) {
-	if c.files != nil {
-		if found, _ := c.files.isDirectory(ctx, id); found {
-			return fmt.Sprintf(": %s is a directory, not a table; open or drop it as a directory, or query its inventory %s",
-				id, inventoryOf(id)), nil
-		}
-	}
 	tables, err := c.Tables(ctx, id.Database)
 	if errors.Is(err, fault.NotFound) {
 		databases, err := c.Databases(ctx)

@@ -4,8 +4,8 @@
 // A value arrives as it was meant, or is refused with its column, its row and itself:
 //
 //   - Columns match by name, and so do the fields of a struct. One that the data lacks is null.
-//   - A value changes type only if nothing of it is lost. 3.0 fits an INT and 3.5 does not. A float that meets a DECIMAL
-//     counts as the shortest decimal that reads back as it. ISO 8601 text is a date or a time.
+//   - A value changes type only if nothing of it is lost. 3.0 fits an INT and 3.5 does not. A float that meets a
+//     DECIMAL counts as the shortest decimal that reads back as it. ISO 8601 text is a date or a time.
 //   - Nothing is guessed. A number is never a date, a boolean or text, and a time gains or loses no zone.
 //   - NaN is null outside a column of floats, since pandas has no other way to say so.
 //   - Only the values that rows refer to are judged, not the rest of a dictionary or of a sliced list.
@@ -13,7 +13,7 @@
 // Each batch may have types of its own, and a union gives each value its own. That is how a host without static types
 // hands over mixed values, with no need to choose one type for them and round the rest.
 //
-// A [Reader] converts, a bounded step at a time. [Reader.Check] then applies the column's constraints: NOT NULL, lengths,
-// and that a map has each key once. They are two steps because a writer fills in defaults between them. [Fields] goes
-// the other way, and chooses a table's columns for an Arrow schema.
+// A [Reader] converts, a bounded step at a time. [Reader.Check] then applies the column's constraints: NOT NULL,
+// lengths, and that a map has each key once. They are two steps because a writer fills in defaults between them.
+// [Fields] goes the other way, and chooses a table's columns for an Arrow schema.
 package ingest

@@ -28,6 +28,19 @@ type (
 // Where returns the filter of a SQL condition, such as "id < 10".
 func Where(condition string) *Filter { return predicate.SQL(condition) }
 
+// Column starts a filter that is built from its parts, such as Column("id").Less(10). Package predicate has more kinds
+// of value, such as dates.
+func Column(name string, fields ...string) predicate.Term { return predicate.Column(name, fields...) }
+
+// And returns the filter that passes the rows that all of the given ones pass.
+func And(filters ...*Filter) *Filter { return predicate.And(filters...) }
+
+// Or returns the filter that passes the rows that any of the given ones passes.
+func Or(filters ...*Filter) *Filter { return predicate.Or(filters...) }
+
+// Not is SQL's NOT, which a row fails if a null makes the filter unknown.
+func Not(filter *Filter) *Filter { return predicate.Not(filter) }
+
 // What writes take and return.
 type (
 	// WriteRequest says what a write's rows mean, and what must still hold at its commit.

@@ -16,10 +16,9 @@ class PaimonError(Exception):
 class NotFound(PaimonError, LookupError):
     """A table, snapshot, tag, branch or file does not exist.
 
-    Attributes:
-        thing: What is missing: "database", "table", "system table", "branch", "tag", "snapshot", "changelog",
-            "schema", "column", "partition", "consumer", "directory", "profile", "file", "bucket" or "profile".
-        name: Its name, id or path, as text. None if it was asked for in another way, as a snapshot is by a time.
+    Its attribute `thing` says which: "database", "table", "system table", "branch", "tag", "snapshot", "changelog",
+    "schema", "column", "partition", "consumer", "directory", "file", "bucket" or "profile". `name` is that thing's
+    name, id or path as text, or None if it was asked for in another way, as a snapshot is by a time.
     """
 
     def __init__(self, *args: object, thing: str | None = None, name: str | None = None) -> None:
