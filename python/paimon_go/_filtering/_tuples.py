@@ -75,7 +75,7 @@ def _arrays(name: str, values: Any, kind: pa.DataType) -> list[pa.Array]:
     """Return values to compare a column with, in an array for each type. They need not fit it: 1.5 parts integers."""
     typed = _values.as_typed(values)
     if typed is not None and pa.types.is_decimal(kind) and pa.types.is_float64(typed.type):
-        typed, values = None, typed.to_pylist()
+        return _arrays(name, typed.to_pylist(), kind)
     if typed is not None:
         arrays = [typed.combine_chunks() if isinstance(typed, pa.ChunkedArray) else typed]
     else:
