@@ -117,10 +117,14 @@ def test_every_tool_gives_the_same_answer(paimon_catalog, table):
 
 
 @pytest.mark.filterwarnings("ignore::DeprecationWarning:ray")
-def test_ray_gives_the_same_answer(cluster, table):
+def test_ray_gives_the_same_answer(cluster, table, rest_server):
     dataset = table.audit_log(columns=COLUMNS, filter=ASKED & (pc.field("k") + 1 > 0)).to_ray(override_num_blocks=2)
     assert in_order(pa.concat_tables(dataset.iter_batches(batch_format="pyarrow"))) == ANSWER
     assert table.scan(columns=["k"], filter="k = 99").to_ray().schema().names == ["k"]
+
+    served = paimon_go.Catalog(rest_server.options).create_table("ray.t", SCHEMA, ["k"], options={"bucket": 2})
+    served.upsert(table.scan())
+    assert sorted(row["k"] for row in served.scan(columns=["k"]).to_ray().take_all()) == [0, *range(4, 12)]
 
 
 def test_pandas_rounds_nothing(table):

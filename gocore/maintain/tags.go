@@ -134,6 +134,10 @@ func writeTag(ctx context.Context, name string, source *liveness.Holder, retaine
 	tag := b.TagNamed(name)
 	tag.Snapshot = source.Snapshot
 	putErr := b.FS.PutIfAbsent(ctx, tag.Path(), data)
+	if errors.Is(putErr, fault.Unsupported) && b.Server() != nil {
+		// The store cannot keep two clients from creating one tag, but the server can.
+		putErr = b.Server().CreateTag(ctx, b.Name(), name, source.Snapshot.ID, retained)
+	}
 	if errors.Is(putErr, fault.AlreadyExists) {
 		// It is another client's, even if it holds the same snapshot, and so is not ours to take back.
 		return taken

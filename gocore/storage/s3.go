@@ -26,6 +26,8 @@ type s3FS struct {
 	// conditional has the buckets that were seen to honour If-None-Match. probing guards it.
 	conditional map[string]bool
 	probing     chan struct{}
+	// serverCommits is Config.ServerCommits.
+	serverCommits bool
 }
 
 func newS3(config Config) (FS, error) {
@@ -36,7 +38,7 @@ func newS3(config Config) (FS, error) {
 	}
 	return &s3FS{
 		s3Tuning: settings.s3Tuning, options: options, provider: config.Credentials,
-		conditional: map[string]bool{}, probing: make(chan struct{}, 1),
+		conditional: map[string]bool{}, probing: make(chan struct{}, 1), serverCommits: config.ServerCommits,
 	}, nil
 }
 

@@ -16,8 +16,10 @@ const partsAtOnce = 3
 
 // Create implements FS. A store that could not commit the file is refused now, before any data is sent.
 func (s *s3FS) Create(ctx context.Context, path string) (Writer, error) {
-	if err := s.requireConditions(ctx, path); err != nil {
-		return nil, err
+	if !s.serverCommits {
+		if err := s.requireConditions(ctx, path); err != nil {
+			return nil, err
+		}
 	}
 	w := &s3Writer{fs: s, path: path, checksum: s.checksumFor(bucketOf(path))}
 	w.ctx, w.cancel = context.WithCancel(ctx)

@@ -91,22 +91,32 @@ func parseLifetime(text string) *time.Duration {
 	return &lifetime
 }
 
-func (m managed) DeleteTag(ctx context.Context, branch, name string) error {
-	isGone := func(ctx context.Context) bool {
-		_, err := m.Tag(ctx, branch, name)
-		return errors.Is(err, fault.NotFound)
-	}
-	if _, err := m.Tag(ctx, branch, name); err != nil {
-		if errors.Is(err, fault.NotFound) {
-			return nil
-		}
+func (m managed) CreateTag(ctx context.Context, branch, name string, snapshot int64, retained *time.Duration) error {
+	if err := m.confirm(ctx); err != nil {
 		return err
 	}
-	err := m.client.DropTag(ctx, m.on(branch), name)
+	return settle(ctx, m.client.CreateTag(ctx, m.on(branch), name, snapshot, retained), func(ctx context.Context) bool {
+		tag, err := m.Tag(ctx, branch, name)
+		return err == nil && tag.ID == snapshot
+	})
+}
+
+func (m managed) DeleteTag(ctx context.Context, branch, name string) error {
+	_, err := m.Tag(ctx, branch, name)
+	if errors.Is(err, fault.NotFound) {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	err = m.client.DropTag(ctx, m.on(branch), name)
 	if api.IsMissing(err, api.TagResource) {
 		return nil
 	}
-	return settle(ctx, err, isGone)
+	return settle(ctx, err, func(ctx context.Context) bool {
+		_, err := m.Tag(ctx, branch, name)
+		return errors.Is(err, fault.NotFound)
+	})
 }
 
 func (m managed) Consumers(ctx context.Context, branch string) (map[string]int64, error) {

@@ -2,6 +2,7 @@ package versions
 
 import (
 	"context"
+	"time"
 
 	"github.com/paimon-go/paimon_go/gocore/spec"
 )
@@ -30,6 +31,8 @@ type Server interface {
 	TagNames(ctx context.Context, branch string) ([]string, error)
 	// Tag returns one tag, or fails with fault.NotFound.
 	Tag(ctx context.Context, branch, name string) (*spec.Tag, error)
+	// CreateTag has the server tag a snapshot, or fails with fault.AlreadyExists. Retained is nil for ever.
+	CreateTag(ctx context.Context, branch, name string, snapshot int64, retained *time.Duration) error
 	// DeleteTag makes the server forget a tag. One that it does not know is no error.
 	DeleteTag(ctx context.Context, branch, name string) error
 	// Consumers returns the next snapshot of each consumer that the server knows, by name.

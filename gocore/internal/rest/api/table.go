@@ -173,6 +173,16 @@ func (c *Client) Tag(ctx context.Context, name Name, tag string) (Tag, error) {
 	return answer, err
 }
 
+// CreateTag tags a snapshot, for some time or, if that is nil, for ever.
+func (c *Client) CreateTag(ctx context.Context, name Name, tag string, snapshot int64, retained *time.Duration) error {
+	body := object{"tagName": tag, "snapshotId": snapshot}
+	if retained != nil {
+		body["timeRetained"] = strconv.FormatInt(retained.Milliseconds(), 10) + " ms"
+	}
+	purpose := "create the tag " + tag + " of " + name.String()
+	return c.do(ctx, post("CreateTag", c.tablePath(name, "tags"), purpose, body), nil)
+}
+
 // DropTag drops a tag.
 func (c *Client) DropTag(ctx context.Context, name Name, tag string) error {
 	purpose := "delete the tag " + tag + " of " + name.String()
