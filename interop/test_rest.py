@@ -187,14 +187,16 @@ def test_vended_keys_reach_s3_and_are_renewed_in_the_middle_of_a_read(start_rest
 
         table = catalog.create_table("db.t", SCHEMA, partition_keys=["n"])
         assert table.location == "s3://bucket/db.db/t"
-        table.append(rows(*range(10)))
-        too_early, reader = (table.copy({"read.threads": 1}).scan().to_reader() for _ in range(2))
+        table.append(rows(*range(40)))
+        # Without memory to read ahead into, most files are still unread after the first batch.
+        frugal = {"read.threads": 1, "read.memory-budget": "4 b"}
+        too_early, reader = (table.copy(frugal).scan().to_reader() for _ in range(2))
         assert too_early.read_next_batch().num_rows == reader.read_next_batch().num_rows == 1
         keys = s3.accept_only("second")
         with pytest.raises(paimon_go.StorageError, match="403"):
             too_early.read_all()
         server.vend("db.t", keys, 7200)
-        assert reader.read_all().num_rows == 9
+        assert reader.read_all().num_rows == 39
 
         table.overwrite(rows(7), "all")
         table.create_tag("seven", time_retained="36 h")
