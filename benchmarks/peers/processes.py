@@ -15,6 +15,7 @@ REQUIREMENTS = {
     "pypaimon-rust": ["pypaimon-rust", "pyarrow"],
     "pypaimon": ["pypaimon"],
     "duckdb": ["duckdb", "pyarrow"],
+    "deltalake": ["deltalake", "pyarrow"],
 }
 POM = HERE.parent.parent / "interop" / "pom.xml"
 PEERS = ["pypaimon-rust", "duckdb", "java", "pypaimon"]

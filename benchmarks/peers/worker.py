@@ -35,6 +35,8 @@ def paimon_go(job: Job) -> Ways:
         return {"expire": lambda: table().expire_snapshots(**KEEP_ONE)}
 
     def scan() -> Any:
+        if "between" in job:
+            return table().audit_log(between=tuple(job["between"]), mode=job["mode"])
         read = table().audit_log if job.get("audit") else table().scan
         return read(columns=job.get("columns"), filter=f"id = {job['id']}" if "id" in job else None)
 
@@ -102,7 +104,7 @@ def duckdb(job: Job) -> Ways:
     connection = import_module("duckdb").connect(
         config={"preserve_insertion_order": False, "autoinstall_known_extensions": False}
     )
-    queries = _merges(job)
+    queries = _changes(job) if "between" in job else _merges(job)
 
     def run(query: str) -> Any:
         return connection.execute(query, {"files": job["files"]}).to_arrow_reader(122_880)
@@ -137,12 +139,52 @@ def _merges(job: Job) -> dict[str, str]:
     }
 
 
+def _changes(job: Job) -> dict[str, str]:
+    """The exact changes after the first commit, in no order. A row of that commit is +I, and no later one is."""
+    names = job["stored_columns"]
+    new, old = (", ".join(f"{prefix}{name}" for name in names) for prefix in ("", "old_"))
+    lagged = ", ".join(f"lag({name}) OVER versions AS old_{name}" for name in [*names, "_VALUE_KIND"])
+    pairs = (
+        f"SELECT {new}, _VALUE_KIND <> 3 AS is_there, {lagged}, coalesce(old__VALUE_KIND <> 3, false) AS was_there "
+        "FROM read_parquet($files, hive_partitioning = false) "
+        "WINDOW versions AS (PARTITION BY id ORDER BY _SEQUENCE_NUMBER) "
+        f"QUALIFY _VALUE_KIND <> 0 AND (is_there <> was_there OR (is_there AND ({new}) IS DISTINCT FROM ({old})))"
+    )
+    old_kind, new_kind = "if(is_there, '-U', '-D')", "if(was_there, '+U', '+I')"
+    either = ", ".join(f"if(is_new, {name}, old_{name}) AS {name}" for name in names)
+    return {
+        "union": f"WITH pairs AS MATERIALIZED ({pairs}) SELECT {new_kind} AS rowkind, {new} FROM pairs WHERE is_there "
+        f"UNION ALL SELECT {old_kind}, {old} FROM pairs WHERE was_there",
+        "cross": f"SELECT if(is_new, {new_kind}, {old_kind}) AS rowkind, {either} "
+        f"FROM ({pairs}), (VALUES (false), (true)) AS sides(is_new) WHERE if(is_new, is_there, was_there)",
+    }
+
+
+def deltalake(job: Job) -> Ways:
+    """Delta Lake's change feed, which its merges must record as they write. The first worker writes the table."""
+    module, parquet = import_module("deltalake"), import_module("pyarrow.parquet")
+    path, first, *later = Path(job["path"]).with_suffix(".delta"), *job["commits"]
+    if not path.exists():
+        unfinished = path.with_suffix(".unfinished")
+        recording = {"delta.enableChangeDataFeed": "true"}
+        module.write_deltalake(unfinished, parquet.read_table(first), mode="overwrite", configuration=recording)
+        for file in later:
+            merge = module.DeltaTable(unfinished).merge(parquet.read_table(file), "t.id = s.id", "s", "t")
+            columns = {name: f"s.{name}" for name in job["stored_columns"]}
+            merge = merge.when_matched_delete("s.rowkind = '-D'")
+            merge = merge.when_matched_update(columns, "s.customer <> t.customer")
+            merge.when_not_matched_insert(columns, "s.rowkind <> '-D'").execute()
+        unfinished.rename(path)
+    return {"feed": lambda: pa.RecordBatchReader.from_stream(module.DeltaTable(path).load_cdf(starting_version=1))}
+
+
 PEERS: dict[str, Callable[[Job], Ways]] = {
     "paimon_go": paimon_go,
     "floor": floor,
     "pypaimon": pypaimon,
     "pypaimon-rust": pypaimon_rust,
     "duckdb": duckdb,
+    "deltalake": deltalake,
 }
 
 

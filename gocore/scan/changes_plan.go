@@ -53,8 +53,13 @@ func (p *Planner) follow(ctx context.Context, commits timeline.Range) ([]*timeli
 			failure = cmp.Or(failure, err)
 			// Telling a compaction from a change takes all of a bucket's files, so keys prune later.
 			wanted := reason == nil || reason == &p.report.FilesSkipped.Statistics
-			if !wanted && entry.Kind == manifest.Add {
+			switch {
+			case wanted:
+			case entry.Kind == manifest.Add:
 				*reason++
+			case reason == &p.report.FilesSkipped.Uncompacted:
+				// A compaction has placed these postponed rows.
+				*reason = max(*reason-1, 0)
 			}
 			return wanted
 		},

@@ -3,6 +3,7 @@ package table
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	"github.com/paimon-go/paimon_go/gocore/audit"
 	"github.com/paimon-go/paimon_go/gocore/fault"
@@ -22,6 +23,8 @@ type Origin struct {
 	Diff             bool  `json:"diff,omitempty"`
 	// ObstacleToDiffs is the option, if any, under which a diff of the range would not give whole rows.
 	ObstacleToDiffs string `json:"obstacle_to_diffs,omitempty"`
+	// Exact says that the rows are exact or net changes: whole rows, merged already.
+	Exact bool `json:"exact,omitempty"`
 
 	// scan is asked, at the time of the write, whether it leaves rows out. It is lost in JSON.
 	scan *Scan
@@ -38,6 +41,7 @@ func (s *Scan) Origin() Origin {
 	}
 	if s.pin.Range != nil && s.source != nil {
 		origin.Diff, origin.ObstacleToDiffs = s.pin.Range.Mode == audit.Diff, obstacleToDiffs(s.schema, s.source.Options)
+		origin.Exact = s.pin.Range.Mode.ComparesStates()
 	}
 	return origin
 }
@@ -63,6 +67,9 @@ func (t *Table) guard(ctx context.Context, origin Origin, request *write.Request
 
 // checkChanges refuses a range that skips an overwrite, and a diff that would be merged.
 func (t *Table) checkChanges(ctx context.Context, origin Origin) error {
+	if origin.Exact {
+		return t.checkExactChanges(ctx, origin)
+	}
 	if !origin.Diff && origin.SkippedOverwrite == 0 {
 		return nil
 	}
@@ -83,6 +90,30 @@ func (t *Table) checkChanges(ctx context.Context, origin Origin) error {
 	default:
 		return fault.InvalidArgument.Errorf(skipped, origin.SkippedOverwrite, startAgain)
 	}
+}
+
+// checkExactChanges refuses a copy that would not simply take each change as the key's row. How the source merges does
+// not matter. An append table refuses the first retraction by itself.
+func (t *Table) checkExactChanges(ctx context.Context, origin Origin) error {
+	schema, err := t.Schema(ctx)
+	if err != nil || !schema.HasPrimaryKey() {
+		return err
+	}
+	if obstacle := obstacleToDiffs(schema, t.store.Options(schema)); obstacle != "" {
+		return fault.InvalidArgument.Errorf("exact and net changes are whole rows that are merged already, and under %s "+
+			"%s would not take them as they are; copy into a table without that option", obstacle, t.store)
+	}
+	if origin.scan == nil {
+		return nil
+	}
+	// The changes of different keys come in no order, so no two may meet in one row of the copy.
+	for _, key := range origin.scan.schema.PrimaryKeys {
+		if !slices.Contains(schema.PrimaryKeys, key) {
+			return fault.InvalidArgument.Errorf("the changes are in order only for each key of their source, whose key "+
+				"column %q is not in the primary key of %s; copy into a table with the same key", key, t.store)
+		}
+	}
+	return nil
 }
 
 // obstacleToDiffs names the option, if any, under which a key's newest change does not simply replace its row.
