@@ -2,12 +2,7 @@ package scan
 
 import (
 	"cmp"
-	"context"
 	"slices"
-
-	"github.com/paimon-go/paimon_go/gocore/column"
-	"github.com/paimon-go/paimon_go/gocore/spec"
-	"github.com/paimon-go/paimon_go/gocore/spill"
 )
 
 // maxOpenRuns bounds the open files of one merge, for the sake of what a store buffers for each. Descriptors are no
@@ -31,7 +26,7 @@ func (r *splitReader) heldBytes(file *File) int64 {
 }
 
 // keepWithinBudget has the smallest runs spill, if all cannot be open at once.
-func (r *splitReader) keepWithinBudget() (err error) {
+func (r *splitReader) keepWithinBudget() {
 	left := int64(r.source.Tuning.MemoryBudget-r.source.queueBudget()) / int64(r.source.lanes())
 	cursors := slices.Clone(r.cursors)
 	slices.SortStableFunc(cursors, func(a, b *cursor) int { return cmp.Compare(b.share, a.share) })
@@ -41,47 +36,16 @@ func (r *splitReader) keepWithinBudget() (err error) {
 			held = max(held, r.heldBytes(file))
 		}
 		// Spilling needs one open file at a time too, so it saves nothing with one or two runs.
-		left -= held
-		if i < maxOpenRuns && (left >= 0 || i == 0 || len(cursors) == 2 || r.KeepsAll) {
+		if i < maxOpenRuns && (held <= left || i == 0 || len(cursors) == 2 || r.KeepsAll) {
+			left -= held
 			continue
 		}
 		if r.spill == nil {
-			r.spill, err = spill.Create()
-			if err != nil {
-				return err
-			}
+			r.spill = newSpiller()
 		}
 		c.spill = r.spill
 	}
-	return nil
-}
-
-// spillTo decodes the file's unread rows to disk, a column at a time, and closes it.
-func (f *openFile) spillTo(ctx context.Context, disk *spill.File, r *Reading) error {
-	defer f.close()
-	arena := column.NewArena()
-	defer arena.Free()
-	rows, spilled := f.unread.Count(), map[slot]*spill.Column{}
-	for len(f.unread) > 0 {
-		next := newPart(f, f.unread.Cut(int64(r.windowRows())))
-		for id, at := range r.merged.slots {
-			if id == spec.RowKindField.ID || r.source.isPartition(id) {
-				continue
-			}
-			if spilled[at] == nil {
-				spilled[at] = disk.Column()
-			}
-			values := column.New(arena, f.fields[at.stage][at.index].Type)
-			err := cmp.Or(ctx.Err(), next.append(arena, values, at))
-			if err == nil {
-				err = spilled[at].Write(values)
-			}
-			values.Release()
-			if err != nil {
-				return err
-			}
-		}
+	if r.spill != nil {
+		r.spill.room.Store(left)
 	}
-	f.unread, f.spilled = column.Span(0, rows), spilled
-	return nil
 }

@@ -6,7 +6,6 @@ import (
 	"sort"
 
 	"github.com/paimon-go/paimon_go/gocore/column"
-	"github.com/paimon-go/paimon_go/gocore/spill"
 	"github.com/paimon-go/paimon_go/gocore/types"
 )
 
@@ -20,7 +19,7 @@ type cursor struct {
 	// share is the run's part of the split's rows.
 	share float64
 	// spill, unless nil, takes each file as it is opened.
-	spill *spill.File
+	spill *spiller
 
 	// keys belong to the rows ahead, which all lie in the open file.
 	keys  []*column.Vector
@@ -43,7 +42,7 @@ func (c *cursor) openNext(ctx context.Context) (found bool, err error) {
 		}
 		c.waiting = c.waiting[1:]
 		if c.spill != nil {
-			if err := c.file.spillTo(ctx, c.spill, c.reading); err != nil {
+			if err := c.spill.take(ctx, c.file, c.reading); err != nil {
 				return false, err
 			}
 		}

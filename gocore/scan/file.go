@@ -12,7 +12,6 @@ import (
 	"github.com/paimon-go/paimon_go/gocore/fileindex"
 	"github.com/paimon-go/paimon_go/gocore/format"
 	"github.com/paimon-go/paimon_go/gocore/spec"
-	"github.com/paimon-go/paimon_go/gocore/spill"
 	"github.com/paimon-go/paimon_go/gocore/storage"
 	"github.com/paimon-go/paimon_go/gocore/types"
 )
@@ -28,8 +27,8 @@ type openFile struct {
 	fields  *[stages][]types.Field
 	mu      sync.Mutex
 	readers [stages]*datafile.Reader
-	// spilled, if the file was moved to disk, has its rows, numbered afresh.
-	spilled map[slot]*spill.Column
+	// spilled, if the file was decoded whole and closed, has its rows, numbered afresh.
+	spilled map[slot]*spilledColumn
 	// shown and hidden are the rows whose lives begin or end by a deletion vector, in a split of Commits.
 	shown, hidden []timedRows
 }
@@ -123,7 +122,7 @@ func (r *Reading) indexedRows(
 // append adds some rows of one stored column to dst.
 func (f *openFile) append(dst *column.Vector, at slot, rows column.Ranges) error {
 	if f.spilled != nil {
-		return f.spilled[at].Append(dst, rows)
+		return f.spilled[at].append(dst, rows)
 	}
 	if at.stage == lifeStage {
 		f.appendLives(dst, rows)

@@ -11,7 +11,6 @@ import (
 	"github.com/paimon-go/paimon_go/gocore/fault"
 	"github.com/paimon-go/paimon_go/gocore/merge"
 	"github.com/paimon-go/paimon_go/gocore/spec"
-	"github.com/paimon-go/paimon_go/gocore/spill"
 )
 
 // splitReader reads one split, a window of stored rows at a time.
@@ -32,7 +31,7 @@ type splitReader struct {
 	followers  int
 	storedRows int64
 	arena      *column.Arena
-	spill      *spill.File
+	spill      *spiller
 	// constants have the one value of each column that the whole split shares.
 	constants map[int]*column.Vector
 
@@ -77,10 +76,7 @@ func newSplitReader(ctx context.Context, reading *Reading, split *Split, merges 
 	for _, c := range r.cursors {
 		c.share /= total
 	}
-	if err := r.keepWithinBudget(); err != nil {
-		r.Close()
-		return nil, err
-	}
+	r.keepWithinBudget()
 	return r, nil
 }
 
@@ -92,7 +88,7 @@ func (r *splitReader) Close() {
 	}
 	r.window.arena.Free()
 	r.arena.Free()
-	r.spill.Close()
+	r.spill.close()
 }
 
 func (r *splitReader) Next() (_ *column.Batch, err error) {

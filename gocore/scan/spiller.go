@@ -1,0 +1,107 @@
+package scan
+
+import (
+	"cmp"
+	"context"
+	"sync"
+	"sync/atomic"
+
+	"github.com/paimon-go/paimon_go/gocore/column"
+	"github.com/paimon-go/paimon_go/gocore/spec"
+	"github.com/paimon-go/paimon_go/gocore/spill"
+)
+
+// spiller takes the files of a merge that cannot stay open. Their rows go to disk, except those of small files,
+// which stay in memory for as long as there is room. It is safe for concurrent use.
+type spiller struct {
+	room  atomic.Int64
+	arena *column.Arena
+
+	mu   sync.Mutex
+	disk *spill.File
+}
+
+// spilledColumn is one column of a file, in memory or on disk.
+type spilledColumn struct {
+	memory *column.Vector
+	disk   *spill.Column
+}
+
+func newSpiller() *spiller { return &spiller{arena: column.NewArena()} }
+
+func (s *spiller) close() {
+	if s != nil {
+		s.arena.Free()
+		s.disk.Close()
+	}
+}
+
+// take decodes a file's unread rows, a column at a time, and closes it.
+func (s *spiller) take(ctx context.Context, f *openFile, r *Reading) error {
+	defer f.close()
+	scratch := column.NewArena()
+	defer scratch.Free()
+	rows, spilled := f.unread.Count(), map[slot]*spilledColumn{}
+	for len(f.unread) > 0 {
+		next := newPart(f, f.unread.Cut(int64(r.windowRows())))
+		for id, at := range r.merged.slots {
+			if id == spec.RowKindField.ID || r.source.isPartition(id) {
+				continue
+			}
+			if spilled[at] == nil {
+				spilled[at] = &spilledColumn{}
+			}
+			values := column.New(scratch, f.fields[at.stage][at.index].Type)
+			err := cmp.Or(ctx.Err(), next.append(scratch, values, at))
+			if err == nil {
+				err = s.store(spilled[at], values, int64(next.count) == rows)
+			}
+			values.Release()
+			if err != nil {
+				return err
+			}
+		}
+	}
+	f.unread, f.spilled = column.Span(0, rows), spilled
+	return nil
+}
+
+// store adds values to a column. whole says that there are no others.
+func (s *spiller) store(to *spilledColumn, values *column.Vector, whole bool) error {
+	// A buffer can be a quarter larger than what it holds, and is never tiny.
+	const overhead = 256
+	if size := int64(values.Size()*5/4 + overhead); whole && s.reserve(size) {
+		to.memory = column.New(s.arena, values.Type)
+		to.memory.AppendAll(values)
+		return nil
+	}
+	if to.disk == nil {
+		disk, err := s.file()
+		if err != nil {
+			return err
+		}
+		to.disk = disk.Column()
+	}
+	return to.disk.Write(values)
+}
+
+func (s *spiller) reserve(size int64) bool { return s.room.Add(-size) >= 0 }
+
+func (s *spiller) file() (_ *spill.File, err error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.disk == nil {
+		s.disk, err = spill.Create()
+	}
+	return s.disk, err
+}
+
+func (c *spilledColumn) append(dst *column.Vector, rows column.Ranges) error {
+	if c.memory == nil {
+		return c.disk.Append(dst, rows)
+	}
+	for _, stretch := range rows {
+		dst.AppendRange(c.memory, int(stretch.Start), int(stretch.End))
+	}
+	return nil
+}
