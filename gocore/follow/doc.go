@@ -1,8 +1,10 @@
 // Package follow walks through a table's commits in order, and keeps a consumer's place among them.
 //
 // A follower gives out steps. A step is a range of commits that can all be read in one way: from their changelogs,
-// from the rows that they wrote, or as the difference between two snapshots. The first step may be the whole table.
+// from the rows that they wrote, or by comparing snapshots. The first step may be the whole table.
 // Package audit reads the rows of a step; this package only decides where each begins and ends.
+//
+// In the modes exact and net, metadata cannot say that a commit changed nothing, so a step may have no rows.
 //
 // # The consumer's place
 //

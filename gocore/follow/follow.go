@@ -98,8 +98,8 @@ func (f *Follower) chooseMode(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if f.mode == audit.Diff && f.request.CommitInfo {
-		return fault.InvalidArgument.Errorf("commit_info cannot go with %s; leave one of them out", advice.Mode(audit.Diff))
+	if f.mode.ComparesEnds() && f.request.CommitInfo {
+		return fault.InvalidArgument.Errorf("commit_info cannot go with %s; leave one of them out", advice.Mode(f.mode))
 	}
 	switch natural := naturalMode(schema); {
 	case f.mode == audit.Changelog && natural != audit.Changelog:

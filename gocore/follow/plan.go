@@ -52,16 +52,14 @@ func (f *Follower) plan(ctx context.Context) (step *audit.Range, diffing bool, e
 	if err != nil {
 		return nil, false, err
 	}
-	diffing = f.mode == audit.Diff || (f.mode == audit.Auto && naturalMode(schema) == audit.Diff)
+	diffing = f.mode == audit.Diff || f.mode.ComparesStates() ||
+		(f.mode == audit.Auto && naturalMode(schema) == audit.Diff)
 	latest := slices.Max(append(ids, 0))
 	if err := f.checkHistory(ctx, latest); err != nil {
 		return nil, diffing, err
 	}
 	if f.loading {
-		step, err = f.stepTo(ctx, 0, f.done+1, audit.Diff)
-		if err == nil {
-			step.Mode = audit.Whole
-		}
+		step, err = f.wholeTable(ctx)
 		return step, diffing, f.explain(err, "the table as of snapshot %d", f.done+1)
 	}
 	for ; f.done < latest; f.done++ {
@@ -77,6 +75,19 @@ func (f *Follower) plan(ctx context.Context) (step *audit.Range, diffing bool, e
 		f.last = first.Snapshot
 	}
 	return nil, diffing, nil
+}
+
+// wholeTable returns the step that a follower without a place begins with.
+func (f *Follower) wholeTable(ctx context.Context) (*audit.Range, error) {
+	if f.mode.ComparesStates() {
+		// The next changes start from the state, which also has the rows that a changelog has yet to bring.
+		return f.stepTo(ctx, 0, f.done+1, audit.Net)
+	}
+	step, err := f.stepTo(ctx, 0, f.done+1, audit.Diff)
+	if err == nil {
+		step.Mode = audit.Whole
+	}
+	return step, err
 }
 
 // planFrom adds to a commit with changes those after it that can be read in the same way.
@@ -99,7 +110,7 @@ func (f *Follower) planFrom(ctx context.Context, first commit, ids []int64) (*au
 		end++
 	}
 	step, err := f.stepTo(ctx, f.done, end, first.mode)
-	return step, f.explain(err, "the changes after snapshot %d, as a %s", f.done, first.mode)
+	return step, f.explain(err, "the changes after snapshot %d, in the mode %s", f.done, first.mode)
 }
 
 func (f *Follower) stepTo(ctx context.Context, start, end int64, mode audit.Mode) (*audit.Range, error) {
@@ -119,9 +130,10 @@ func (f *Follower) resolve(ctx context.Context, start, end scan.Bound, mode audi
 	if err != nil {
 		return nil, err
 	}
-	options := f.store.Options(schema).With(map[string]string{audit.ModeOption: string(mode)})
+	options := f.store.Options(schema).With(map[string]string{audit.ModeOption: string(audit.Auto)})
 	// The warnings of a range are about what it may leave out, which was settled commit by commit.
-	return audit.Resolve(fault.WithWarnings(ctx, func(string) {}), f.store, options, [2]scan.Bound{start, end}, "")
+	quiet := fault.WithWarnings(ctx, func(string) {})
+	return audit.Resolve(quiet, f.store, options, [2]scan.Bound{start, end}, string(mode))
 }
 
 // inspect reads a commit, and works out how its changes are found. ids are the snapshots that are kept.
@@ -147,6 +159,8 @@ func (f *Follower) inspect(ctx context.Context, id int64, ids []int64) (c commit
 		c.mode = naturalMode(schema)
 	}
 	switch {
+	case c.mode.ComparesStates() && (c.CommitKind == spec.Compact || f.request.OnOverwrite == DiffOverwrites):
+		// Any commit may change the state, and an overwrite needs no other way of reading.
 	case c.CommitKind == spec.Overwrite:
 		c.overwrites = true
 	case c.mode == audit.Changelog:
@@ -159,7 +173,7 @@ func (f *Follower) inspect(ctx context.Context, id int64, ids []int64) (c commit
 		var written []manifest.Meta
 		written, err = f.store.DeltaManifests(ctx, c.Snapshot)
 		c.overwrites = meta.ReplacesFiles(written)
-		c.empty = len(written) == 0 && c.mode != audit.Diff
+		c.empty = len(written) == 0 && c.mode != audit.Diff && !c.mode.ComparesStates()
 	}
 	return c, f.explain(err, "the changes of snapshot %d", id)
 }

@@ -40,15 +40,45 @@ func (f *Follower) Sample(ctx context.Context) (*Scan, error) {
 // commits that come next; or nil, if there are none for now. After an error it can be called again.
 func (f *Follower) Next(ctx context.Context) (_ *Scan, err error) {
 	defer f.table.recordFailedRead(ctx, auditView, scan.Request{}, time.Now(), &err)
-	step, err := f.steps.Next(ctx)
-	if step == nil {
-		return nil, err
+	for {
+		step, err := f.steps.Next(ctx)
+		if step == nil {
+			return nil, err
+		}
+		s, err := f.scanOf(ctx, step)
+		isEmpty := false
+		if err == nil && step.Mode.ComparesStates() {
+			// Only the rows tell whether a commit changed the state.
+			isEmpty, err = s.isEmpty(ctx)
+		}
+		if err != nil {
+			f.steps.Retry()
+			return nil, err
+		}
+		if !isEmpty {
+			return s, nil
+		}
 	}
-	s, err := f.scanOf(ctx, step)
+}
+
+// isEmpty reads up to the scan's first row. It records no activity.
+func (s *Scan) isEmpty(ctx context.Context) (bool, error) {
+	first, err := s.Refine(ctx, []string{}, nil, new(int64(1)))
 	if err != nil {
-		f.steps.Retry()
+		return false, err
 	}
-	return s, err
+	splits, report, err := first.plan(ctx)
+	if err != nil {
+		return false, err
+	}
+	rows, err := first.read(ctx, splits, report, scan.OnDemand)
+	if err != nil {
+		return false, err
+	}
+	defer rows.Close()
+	batch, err := rows.Next()
+	batch.Free()
+	return batch == nil, err
 }
 
 func (f *Follower) scanOf(ctx context.Context, changes *audit.Range) (*Scan, error) {

@@ -12,6 +12,7 @@ import (
 	"github.com/RoaringBitmap/roaring/v2"
 	"github.com/stretchr/testify/require"
 
+	"github.com/paimon-go/paimon_go/gocore/binaryrow"
 	"github.com/paimon-go/paimon_go/gocore/filewrite"
 	"github.com/paimon-go/paimon_go/gocore/manifest"
 	"github.com/paimon-go/paimon_go/gocore/meta"
@@ -176,3 +177,7 @@ func (f *foreign) publish(kind spec.CommitKind, base contents, baseManifests []m
 }
 
 func kindOf(stored row) types.RowKind { return types.RowKind(stored[len(stored)-1].(int64)) }
+
+func targetOfOnlyBucket() filewrite.Target {
+	return filewrite.Target{Bucket: manifest.Bucket{Partition: must(binaryrow.Encode(nil, nil))}, TotalBuckets: 1}
+}
