@@ -1,5 +1,3 @@
-// Package audit is the audit log: the reader of package scan told to keep retractions and level 0, with
-// system columns in front, over a snapshot or over a range of commits.
 package audit
 
 import (

@@ -66,7 +66,8 @@ func (d *keyDiff) Next() (_ *column.Batch, err error) {
 		s := &d.sides[i]
 		if s.batch == nil || s.next == s.batch.Rows {
 			s.batch.Free()
-			if s.batch, err = s.stream.Next(); err != nil {
+			s.batch, err = s.stream.Next()
+			if err != nil {
 				return nil, err
 			}
 			s.next = 0

@@ -40,7 +40,8 @@ func (r *Reading) openFile(ctx context.Context, file *File, how *recipe) (_ *ope
 		return nil, err
 	}
 	f := &openFile{File: file, fields: &how.fields}
-	if f.unread, err = r.indexedRows(ctx, file, schema, how); err != nil {
+	f.unread, err = r.indexedRows(ctx, file, schema, how)
+	if err != nil {
 		return nil, err
 	}
 	isNew := r.report.isNew(file)
@@ -52,7 +53,8 @@ func (r *Reading) openFile(ctx context.Context, file *File, how *recipe) (_ *ope
 		return f, nil
 	}
 	source := datafile.Source{Paths: file.Paths, Size: file.Size, Rows: file.Rows, Schema: schema, Options: s.Options}
-	if f.data, err = datafile.Open(ctx, s.Store.FS, source); err != nil {
+	f.data, err = datafile.Open(ctx, s.Store.FS, source)
+	if err != nil {
 		return nil, err
 	}
 	f.unread, err = how.pruning.Candidates(f.unread, func(id int) ([]format.Zone, error) {

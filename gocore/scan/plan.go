@@ -49,7 +49,8 @@ func (p *Planner) Snapshot(ctx context.Context, snapshot *spec.Snapshot, levels 
 			return nil, err
 		}
 		for _, runs := range sections {
-			if splits, err = p.appendSection(ctx, splits, runs); err != nil {
+			splits, err = p.appendSection(ctx, splits, runs)
+			if err != nil {
 				return nil, err
 			}
 		}
@@ -84,7 +85,8 @@ func (p *Planner) appendSection(ctx context.Context, splits []*Split, runs [][]C
 			break
 		}
 		var err error
-		if mayMatch, err = p.prune.valuesMayMatch(ctx, file.Entry, len(runs) == 1); err != nil {
+		mayMatch, err = p.prune.valuesMayMatch(ctx, file.Entry, len(runs) == 1)
+		if err != nil {
 			return nil, err
 		}
 	}

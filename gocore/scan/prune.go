@@ -123,7 +123,8 @@ func (p *pruner) partitionMatches(row binaryrow.Row) (bool, error) {
 		return known.matches, nil
 	}
 	var err error
-	if known.values, err = p.source.partitionValues(row); err != nil {
+	known.values, err = p.source.partitionValues(row)
+	if err != nil {
 		return false, err
 	}
 	known.matches, err = p.byPartition.Matches(func(id int) types.Value {

@@ -15,11 +15,6 @@ import (
 
 // splitReader reads one split, a window of stored rows at a time.
 //
-// A window holds every version of its keys. Its rows are numbered through its parts, oldest file first.
-// Keys, sequence numbers and kinds alone decide which of those numbers come out; then each column is
-// decoded and gathered on its own. With the runs (1 +I, 3 +I) and (2 +I, 3 -D), the window is 0 1 2 3,
-// a scan gathers rows 0 and 2, and the audit log 0, 2 and 3.
-//
 // A batch that Next returns is the caller's. All else lies in two arenas: the window's, freed after each
 // window, and the cursors', freed by Close. After an error, only Close may be called.
 type splitReader struct {
@@ -55,7 +50,8 @@ func newSplitReader(ctx context.Context, reading *Reading, split *Split, merges 
 	}
 	for i, field := range fields {
 		if _, needed := r.how.slots[field.ID]; needed {
-			if r.constants[field.ID], err = column.FromValues(field.Type, values[i]); err != nil {
+			r.constants[field.ID], err = column.FromValues(field.Type, values[i])
+			if err != nil {
 				return nil, err
 			}
 		}
@@ -107,7 +103,8 @@ func (r *splitReader) Next() (_ *column.Batch, err error) {
 		enough = min(enough, r.Enough)
 	}
 	for more := len(r.cursors) > 0; more && batch.Rows < enough && batch.Arena.Size() < windowBytes/2; {
-		if more, err = r.readWindow(batch); err != nil {
+		more, err = r.readWindow(batch)
+		if err != nil {
 			return nil, err
 		}
 	}

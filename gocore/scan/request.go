@@ -1,8 +1,3 @@
-// Package scan plans which files hold a snapshot's rows, and reads them. It is the only reader: the audit
-// log and compaction use it too.
-//
-// A Source is one way of seeing a table. Its Planner turns manifests into Splits, each a few sorted runs
-// of files, and Open reads one Split. Execute reads many at once.
 package scan
 
 import "github.com/paimon-go/paimon_go/gocore/predicate"

@@ -38,7 +38,8 @@ func Select(ctx context.Context, store *meta.Store, stored spec.Options, request
 		}
 	}
 	if len(chosen) == 0 {
-		if chosen, err = selectorsIn(ctx, store, stored); err != nil {
+		chosen, err = selectorsIn(ctx, store, stored)
+		if err != nil {
 			return Selector{}, err
 		}
 	}
@@ -88,7 +89,8 @@ func selectorsIn(ctx context.Context, store *meta.Store, options spec.Options) (
 			selector.At, err = timeBound(text)
 		case option.ScanVersion.Option:
 			var bounds []Bound
-			if bounds, err = versionBounds(ctx, store, text); err == nil {
+			bounds, err = versionBounds(ctx, store, text)
+			if err == nil {
 				selector.At = bounds[0]
 			}
 		case option.Between.Option, option.BetweenTimes.Option:
@@ -120,7 +122,10 @@ func rangeBounds(ctx context.Context, store *meta.Store, key string, ends []stri
 		millis, err := strconv.ParseInt(end, 10, 64)
 		if err == nil {
 			bounds[i].TimestampMillis = &millis
-		} else if bounds[i], err = timeBound(end); err != nil {
+			continue
+		}
+		bounds[i], err = timeBound(end)
+		if err != nil {
 			return nil, err
 		}
 	}

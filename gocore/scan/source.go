@@ -74,11 +74,13 @@ func NewSource(store *meta.Store, schema, latest *spec.Schema) (*Source, error) 
 		keys: schema.KeyFields(), partition: schema.PartitionFields(),
 	}
 	var err error
-	if s.layout, err = store.Layout(latest); err != nil {
+	s.layout, err = store.Layout(latest)
+	if err != nil {
 		return nil, err
 	}
 	if schema.HasPrimaryKey() {
-		if s.engine, err = merge.NewEngine(schema, s.Options); err != nil {
+		s.engine, err = merge.NewEngine(schema, s.Options)
+		if err != nil {
 			return nil, err
 		}
 	}

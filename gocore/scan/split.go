@@ -142,7 +142,8 @@ func (s *Split) knownRows(keepRetractions bool) (rows int64, known bool) {
 		if (file.MayRetract && !keepRetractions) || (file.Deletions != nil && file.Deletions.Vector.Cardinality == nil) {
 			return 0, false
 		}
-		if rows += file.Rows; file.Deletions != nil {
+		rows += file.Rows
+		if file.Deletions != nil {
 			rows -= *file.Deletions.Vector.Cardinality
 		}
 	}

@@ -75,7 +75,8 @@ func (s *Scan) bind() error {
 		}
 		if step.Columns != nil {
 			var err error
-			if last.fields, err = project(last.fields, step.Columns); err != nil {
+			last.fields, err = project(last.fields, step.Columns)
+			if err != nil {
 				return err
 			}
 		}
@@ -165,7 +166,8 @@ func (t *Table) Resume(ctx context.Context, state []byte) (*Scan, error) {
 	if err != nil {
 		return nil, fault.InvalidArgument.Errorf("this is not the state of a scan: %w", err)
 	}
-	if s.latest, err = t.store.Schema(ctx, s.pin.LatestSchemaID); err != nil {
+	s.latest, err = t.store.Schema(ctx, s.pin.LatestSchemaID)
+	if err != nil {
 		return nil, err
 	}
 	if err := s.prepare(ctx); err != nil {

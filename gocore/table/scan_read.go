@@ -90,7 +90,8 @@ func (s *Scan) read(
 		if i > 0 || !pushed {
 			stream = scan.Narrow(stream, fields, pass.filter, pass.fields)
 		}
-		if fields = pass.fields; pass.limit != nil {
+		fields = pass.fields
+		if pass.limit != nil {
 			stream = column.Limit(stream, *pass.limit)
 		}
 		if i == 0 && s.unpacked != nil {
@@ -190,19 +191,22 @@ func (s *Scan) Splits(ctx context.Context) ([]*Scan, error) {
 	if err == nil {
 		recorded.Planned(report)
 	}
-	if recorded.End(err); err != nil || len(splits) == 0 {
+	recorded.End(err)
+	if err != nil || len(splits) == 0 {
 		return nil, err
 	}
 	groups := [][]*scan.Split{splits}
 	if !slices.ContainsFunc(s.passes, func(p pass) bool { return p.limit != nil }) {
-		if groups, err = s.source.Pack(splits); err != nil {
+		groups, err = s.source.Pack(splits)
+		if err != nil {
 			return nil, err
 		}
 	}
 	pieces := make([]*Scan, len(groups))
 	for i, group := range groups {
 		piece := *s
-		if piece.pin.Splits = group; s.pin.Range != nil {
+		piece.pin.Splits = group
+		if s.pin.Range != nil {
 			planned := *s.pin.Range
 			planned.Commits, piece.pin.Range = nil, &planned
 		}

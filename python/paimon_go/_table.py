@@ -152,8 +152,10 @@ class Table(Maintenance, Writing, Shown):
                 a tag, a datetime or a date an instant, a timedelta an age, and None
                 the oldest change kept or the latest.
             mode: Where a range's changes come from. ``delta`` is what each commit wrote, ``changelog`` what the
-                changelog producer recorded, and ``diff`` the difference between the two ends. ``auto`` is ``diff``
-                between two tags, else ``changelog`` if the table has a producer, else ``delta``.
+                changelog producer recorded, and ``diff`` Java's difference between the two ends. ``auto`` is ``diff``
+                between two tags, else ``changelog`` if the table has a producer, else ``delta``. ``exact`` is what each
+                commit really changed, in any table: an update is ``-U`` and ``+U`` with the whole old and new row, and
+                an unchanged row is not shown. ``net`` is the same between the two ends.
             commit_info: Add columns that say which commit made each change.
 
         Raises:

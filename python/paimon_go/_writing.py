@@ -97,7 +97,7 @@ class Writing(Opened):
         Raises:
             InvalidArgument: The data is a scan, or its reader, that would make a wrong copy: its range skipped an
                 overwrite or a delete by deletion vector, or it is a diff and either table does not simply keep each
-                key's last change.
+                key's last change, or it is exact or net changes and this table does not, or lacks their key.
         """
         return self._write("write_changes", data)
 

@@ -101,7 +101,8 @@ func (s *side) open() (column.Stream, error) {
 		s.drop()
 	} else if s.tooLarge {
 		var err error
-		if stream, err = s.Open(); err != nil {
+		stream, err = s.Open()
+		if err != nil {
 			return nil, err
 		}
 	}

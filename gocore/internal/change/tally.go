@@ -57,7 +57,8 @@ func (t *tally) spillIfFull() (err error) {
 		return nil
 	}
 	if t.disk == nil {
-		if t.disk, err = spill.Create(); err != nil {
+		t.disk, err = spill.Create()
+		if err != nil {
 			return err
 		}
 	}

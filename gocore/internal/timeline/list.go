@@ -62,7 +62,8 @@ func (l *loader) loadStart(ctx context.Context) error {
 		}
 		wantsFile := func(entry *manifest.Entry) bool { return needed[entry.Bucket] != nil && l.WantsFile(entry) }
 		var err error
-		if start, err = l.liveFiles(ctx, l.before, wantsManifest, wantsFile); err != nil {
+		start, err = l.liveFiles(ctx, l.before, wantsManifest, wantsFile)
+		if err != nil {
 			return err
 		}
 	}

@@ -105,7 +105,8 @@ func (l *loader) read(ctx context.Context, commits []*commit) error {
 	err := parallel.ForEach(ctx, len(commits), store.FS.Concurrency(), func(ctx context.Context, i int) (err error) {
 		c := commits[i]
 		if indexOf(c.snapshot) != indexOf(c.previous) {
-			if c.index, err = store.IndexManifest(ctx, c.snapshot.IndexManifest); err != nil {
+			c.index, err = store.IndexManifest(ctx, c.snapshot.IndexManifest)
+			if err != nil {
 				return err
 			}
 		}
