@@ -152,7 +152,7 @@ def test_a_follower_begins_with_the_state_and_needs_no_policy_for_overwrites(tab
     assert rows(whole) == [("+I", 1, 5), ("+I", 3, 5)]
     assert steps(start=1, max_commits=10) == [(1, 5)]
     assert steps(start=1, max_commits=10, on_overwrite="skip") == [(1, 4)]
-    with pytest.raises(paimon_go.InvalidArgument, match="snapshot 5 .* is an overwrite"):
+    with pytest.raises(paimon_go.InvalidArgument, match=r"snapshot 5 .* is an overwrite"):
         steps(start=1, on_overwrite="error")
     with pytest.raises(paimon_go.InvalidArgument, match="commit_info"):
         next(table.follow(mode="net", commit_info=True))
