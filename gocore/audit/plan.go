@@ -109,10 +109,12 @@ func (r *Range) planDiff(
 		}
 		went := slices.DeleteFunc(slices.Clone(files), func(f scan.Candidate) bool { return !isBefore[f.Entry] })
 		came := slices.DeleteFunc(files, func(f scan.Candidate) bool { return isBefore[f.Entry] })
-		if split.Before, err = planner.Runs(went); err != nil {
+		split.Before, err = planner.Runs(went)
+		if err != nil {
 			return nil, err
 		}
-		if split.Runs, err = planner.Runs(came); err != nil {
+		split.Runs, err = planner.Runs(came)
+		if err != nil {
 			return nil, err
 		}
 		splits = append(splits, split)

@@ -72,7 +72,8 @@ func Resolve(
 ) (*Range, error) {
 	r := &Range{}
 	var err error
-	if r.Mode, err = chooseMode(ctx, options, between, mode); err != nil {
+	r.Mode, err = chooseMode(ctx, options, between, mode)
+	if err != nil {
 		return nil, err
 	}
 	h, err := listHistory(ctx, store, r.Mode == Changelog || (r.Mode == Delta && !options.ProducesChangelog()))
@@ -82,10 +83,12 @@ func Resolve(
 	if from, to := between[0].TimestampMillis, between[1].TimestampMillis; from != nil && to != nil && *from > *to {
 		return nil, fault.InvalidArgument.Errorf("the range starts at %s, after its end", scan.SpellMillis(*from))
 	}
-	if r.Start, r.Before, err = h.locate(ctx, between[0], h.oldestStart(r.Mode)); err != nil {
+	r.Start, r.Before, err = h.locate(ctx, between[0], h.oldestStart(r.Mode))
+	if err != nil {
 		return nil, err
 	}
-	if r.End, r.After, err = h.locate(ctx, between[1], h.latest()); err != nil {
+	r.End, r.After, err = h.locate(ctx, between[1], h.latest())
+	if err != nil {
 		return nil, err
 	}
 	switch {
@@ -160,7 +163,8 @@ func listHistory(ctx context.Context, store *meta.Store, withChangelogs bool) (h
 		return nil, err
 	}
 	if withChangelogs && len(h.snapshots) > 0 && h.snapshots[0] > 1 {
-		if h.kept, err = store.IDs(ctx, meta.Changelogs); err != nil {
+		h.kept, err = store.IDs(ctx, meta.Changelogs)
+		if err != nil {
 			return nil, err
 		}
 		h.kept = slices.DeleteFunc(h.kept, func(id int64) bool { return id >= h.snapshots[0] })
