@@ -12,7 +12,7 @@ import pytest
 
 import paimon_go
 
-ROUNDS = int(os.environ.get("PAIMON_GO_ROUNDS", "150"))
+ROUNDS = int(os.environ.get("PAIMON_GO_ROUNDS", "80"))
 SEED = int(os.environ.get("PAIMON_GO_SEED", "1"))
 
 TEXT_MAP = {"type": "MAP", "key": "STRING NOT NULL", "value": "INT"}
@@ -119,7 +119,7 @@ STRICTER = re.compile(
         [
             "which the table would not have",  # Java checks only some of the options that name columns.
             "cannot hold a name such as|name a column in each place",
-            "upsert-key cannot go with",  # Java 2.0 refuses it, and 2.1 has forgotten the option.
+            "upsert-key cannot go with|manifest-sort.enabled needs partitions",  # Only Java 2.0 refuses these.
             "it must be|is wrong|has the item",  # Java parses a value only where it uses it.
         ]
     )

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pytest
 
 import paimon_go
-from paimon_go import InvalidArgument, PaimonWarning, Unsupported
+from paimon_go import InvalidArgument, PaimonWarning, Unsupported, cli
 
 SCHEMA = pa.schema(
     {
@@ -75,9 +75,14 @@ def test_a_near_miss_warns_once_wherever_it_is_given(catalog, create, tmp_path):
 
 @pytest.mark.parametrize("command", ["info", "verify"])
 def test_the_command_line_warns_once(create, capsys, command):
-    from paimon_go import cli
-
     assert cli.main([command, create().location, "--option", f"{WRONG}=30d"]) == 0
+    assert capsys.readouterr().err.count(f"did you mean {RIGHT}?") == 1
+
+
+def test_a_job_over_a_warehouse_warns_once(catalog, create, capsys, tmp_path):
+    create()
+    catalog.create_table("db.u", SCHEMA)
+    assert cli.main(["verify", str(tmp_path), "--option", f"{WRONG}=30d"]) == 0
     assert capsys.readouterr().err.count(f"did you mean {RIGHT}?") == 1
 
 

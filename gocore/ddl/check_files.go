@@ -29,6 +29,9 @@ func (c *checker) checkFormats() {
 		r := option.Read(map[string]string{format.key: format.value})
 		knownFormats.Read(r, format.key, "")
 		c.add(r.Err())
+		if format.key == option.ChangelogFormat.Key && !c.Options.ProducesChangelog() {
+			continue
+		}
 		switch chosen := format.key + "=" + format.value; format.value {
 		case "avro":
 			c.refuseTypes(chosen, "timestamps of at most 6 digits", func(t *types.Type) bool {

@@ -59,5 +59,5 @@ func init() {
 }
 
 func init() {
-	known(otherCatalogs, "jdbc.* dlf.* hadoop.* hdfs.* dfs.* fs.* s3.* s3a.* gcs.* gs.*")
+	known(otherCatalogs, "user password jdbc.* dlf.* hadoop.* hdfs.* dfs.* fs.* s3.* s3a.* gcs.* gs.*")
 }

@@ -36,13 +36,18 @@ def explain(error: Exception) -> str:
 def warnings_shown() -> Iterator[None]:
     """Print warnings as plain lines, except where `warnings_gathered` wants them."""
 
+    shown: set[str] = set()
+
     def show(message: Warning | str, *_: object, **__: object) -> None:
-        gathered = _gathered.get()
+        # A command may make several calls, each of which meets the same trouble.
+        text, gathered = str(message), _gathered.get()
+        if text in shown:
+            return
         if gathered is None:
-            say(f"warning: {message}")
-        elif str(message) not in gathered:
-            # A job may make several calls, each of which meets the same trouble.
-            gathered.append(str(message))
+            shown.add(text)
+            say(f"warning: {text}")
+        elif text not in gathered:
+            gathered.append(text)
 
     with warnings.catch_warnings():
         warnings.simplefilter("always", PaimonWarning)
