@@ -9,6 +9,7 @@ import (
 	"github.com/paimon-go/paimon_go/gocore/fault"
 	"github.com/paimon-go/paimon_go/gocore/meta"
 	"github.com/paimon-go/paimon_go/gocore/parallel"
+	"github.com/paimon-go/paimon_go/gocore/spec"
 	"github.com/paimon-go/paimon_go/gocore/storage"
 )
 
@@ -23,6 +24,7 @@ type Found struct {
 // FindTables returns the tables at a location, which is that of a table, a database or a warehouse. It includes those
 // that are too damaged to open, so that no check of a warehouse passes over one in silence.
 func FindTables(ctx context.Context, location string, options map[string]string) ([]Found, error) {
+	spec.Options(options).WarnOfNearMisses(ctx)
 	root, err := storage.Normalize(location)
 	if err != nil {
 		return nil, err

@@ -51,7 +51,9 @@ func (d Definition) Schema() (*spec.Schema, error) {
 
 // keyOptions returns the options that may stand for a schema's keys when it is defined.
 func keyOptions(s *spec.Schema) map[*option.Option]*[]string {
-	return map[*option.Option]*[]string{option.PrimaryKey.Option: &s.PrimaryKeys, option.Partition.Option: &s.PartitionKeys}
+	return map[*option.Option]*[]string{
+		option.PrimaryKey.Option: &s.PrimaryKeys, option.Partition.Option: &s.PartitionKeys,
+	}
 }
 
 // setKeyNullability makes the columns of the primary key NOT NULL or, if the options ask for that, nullable.

@@ -146,7 +146,8 @@ func examples(group []*Option) string {
 		return code(keysOf(group)...)
 	}
 	spread := []*Option{group[0], group[len(group)/2], group[len(group)-1]}
-	return fmt.Sprintf("%s and [%d more](options.md#%s)", code(keysOf(spread)...), len(group)-shown, anchor(group[0].topic))
+	return fmt.Sprintf("%s and [%d more](options.md#%s)",
+		code(keysOf(spread)...), len(group)-shown, anchor(group[0].topic))
 }
 
 func passedOverTable() string {

@@ -35,7 +35,6 @@ def explain(error: Exception) -> str:
 @contextlib.contextmanager
 def warnings_shown() -> Iterator[None]:
     """Print warnings as plain lines, except where `warnings_gathered` wants them."""
-
     shown: set[str] = set()
 
     def show(message: Warning | str, *_: object, **__: object) -> None:
