@@ -38,7 +38,7 @@ type File struct {
 	schema   *spec.Schema
 	source   storage.File
 	decoder  format.File
-	resolver filetype.Resolver
+	resolver *filetype.Resolver
 	isAvro   bool
 }
 
@@ -118,13 +118,13 @@ func (f *File) start(formatName string, source Source) (err error) {
 }
 
 // newResolver says how a table's columns are found in the file.
-func (f *File) newResolver(formatName string, source Source) (filetype.Resolver, error) {
+func (f *File) newResolver(formatName string, source Source) (*filetype.Resolver, error) {
 	options := source.Options.Reader()
 	if source.Options == nil {
 		options = source.Schema.Options.Reader()
 	}
 	isORC := formatName == "orc"
-	r := filetype.Resolver{
+	r := &filetype.Resolver{
 		Root:       f.decoder.(filetype.File).Root(),
 		IgnoreCase: !option.CaseSensitive.Get(options) || (isORC && !option.ORCCaseSensitive.Get(options)),
 	}
