@@ -180,31 +180,37 @@ def test_vended_keys_reach_s3_and_are_renewed_in_the_middle_of_a_read(start_rest
     with start_rest_server(s3.root / "bucket", "location=s3://bucket") as server:
         catalog = paimon_go.Catalog(server.options)
         server.vend("db.t", keys, 7200)
-        server.vend("db.bad", keys | {"s3.secret-key": "mistaken"}, 7200)
+        server.vend("db.u", keys, 7200)
+        server.vend("db.b", keys | {"s3.secret-key": "mistaken"}, 7200)
+        for name in "tub":
+            assert catalog.create_table(f"db.{name}", SCHEMA, [], ["n"]).location == f"s3://bucket/db.db/{name}"
         with pytest.raises(paimon_go.StorageError, match="403") as refused:
-            catalog.create_table("db.bad", SCHEMA).append(rows(1))
+            catalog.get_table("db.b").append(rows(1))
         assert "mistaken" not in str(refused.value)
 
-        table = catalog.create_table("db.t", SCHEMA, partition_keys=["n"])
-        assert table.location == "s3://bucket/db.db/t"
-        table.append(rows(*range(40)))
-        # Without memory to read ahead into, most files are still unread after the first batch.
-        frugal = {"read.threads": 1, "read.memory-budget": "4 b"}
-        too_early, reader = (table.copy(frugal).scan().to_reader() for _ in range(2))
-        assert too_early.read_next_batch().num_rows == reader.read_next_batch().num_rows == 1
-        keys = s3.accept_only("second")
-        with pytest.raises(paimon_go.StorageError, match="403"):
-            too_early.read_all()
-        server.vend("db.t", keys, 7200)
-        assert reader.read_all().num_rows == 39
+        def start_reading(name):
+            catalog.get_table(name).append(rows(*range(40)))
+            # Without memory to read ahead into, most files are still unread after the first batch.
+            options = {"read.threads": 1, "read.memory-budget": "4 b", "s3.retry.limit": 20}
+            reader = catalog.get_table(name, options).scan().to_reader()
+            assert reader.read_next_batch().num_rows == 1
+            return reader
 
+        renewed, unrenewed = start_reading("db.t"), start_reading("db.u")
+        server.vend("db.t", keys | {"s3.access-key": "second", "s3.secret-key": "second-secret"}, 7200)
+        s3.accept_only("second")
+        assert renewed.read_all().num_rows == 39
+        with pytest.raises(paimon_go.StorageError, match="403"):
+            unrenewed.read_all()
+
+        table = catalog.get_table("db.t")
         table.overwrite(rows(7), "all")
         table.create_tag("seven", time_retained="36 h")
         assert server.ask("GET", "databases/db/tables/t/tags/seven")["tagTimeRetained"] == "PT36H"
         table.overwrite(rows(8), "all")
         server.vend("db.t", s3.accept_only("third"), 7200)
         assert table.expire_snapshots(retain_max=1, retain_min=1) == 2
-        assert len(list(s3.root.rglob("data-*"))) == 2
+        assert len(list(s3.root.glob("bucket/db.db/t/**/data-*"))) == 2
         assert (ids(table.scan()), ids(pickle.loads(pickle.dumps(table)).scan(tag="seven"))) == ([8], [7])
 
 

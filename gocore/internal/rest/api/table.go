@@ -83,7 +83,8 @@ func (c *Client) LatestSnapshot(ctx context.Context, name Name) (json.RawMessage
 func (c *Client) Snapshot(ctx context.Context, name Name, id int64) (json.RawMessage, error) {
 	var answer struct{ Snapshot json.RawMessage }
 	version := strconv.FormatInt(id, 10)
-	ask := get("GetVersionSnapshot", c.tablePath(name, "snapshots", version), "find snapshot "+version+" of "+name.String())
+	path := c.tablePath(name, "snapshots", version)
+	ask := get("GetVersionSnapshot", path, "find snapshot "+version+" of "+name.String())
 	err := c.do(ctx, ask, &answer)
 	return answer.Snapshot, err
 }
