@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/paimon-go/paimon_go/gocore/fault"
+	"github.com/paimon-go/paimon_go/gocore/internal/authorization"
 	"github.com/paimon-go/paimon_go/gocore/internal/option"
 	"github.com/paimon-go/paimon_go/gocore/manifest"
 	"github.com/paimon-go/paimon_go/gocore/meta"
@@ -18,8 +19,8 @@ func refuse(format string, args ...any) error {
 func checkWritable(store *meta.Store, schema *spec.Schema, dynamic spec.Options) error {
 	stored := schema.Options
 	if store.Server() != nil {
-		// Each commit tells the server what it does to the partitions.
-		stored = stored.With(nil)
+		// The server authorizes each commit, and each tells it what it does to the partitions.
+		stored, dynamic = authorization.WithoutOption(stored), authorization.WithoutOption(dynamic)
 		delete(stored, option.PartitionsInMetastore.Key)
 	}
 	if r := option.FirstRefusal(option.Writing, stored, dynamic); r != nil {

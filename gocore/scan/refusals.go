@@ -6,13 +6,14 @@ import (
 	"github.com/paimon-go/paimon_go/gocore/spec"
 )
 
-// CheckAccess refuses every read of a table whose rows a catalog must authorize.
+// CheckAccess refuses every read of a table whose rows a catalog must authorize. Package table asks the catalog,
+// if there is one to ask.
 func CheckAccess(stored, dynamic spec.Options) error {
 	for _, options := range []spec.Options{stored, dynamic} {
 		read := options.Reader()
 		if option.QueryAuth.Get(read) {
 			return fault.Unsupported.Errorf("query-auth.enabled is set: only a REST catalog can say which rows you may see; " +
-				"read through an engine that asks one")
+				"open the table by its name in that catalog, which must not keep it as an external table")
 		}
 		if err := read.Err(); err != nil {
 			return err

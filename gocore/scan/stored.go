@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/paimon-go/paimon_go/gocore/column"
+	"github.com/paimon-go/paimon_go/gocore/internal/authorization"
 	"github.com/paimon-go/paimon_go/gocore/internal/option"
 	"github.com/paimon-go/paimon_go/gocore/manifest"
 	"github.com/paimon-go/paimon_go/gocore/meta"
@@ -21,7 +22,29 @@ func Stored(
 }
 
 // QueryStored is Stored for some of the columns or rows.
+//
+// Neither applies a catalog's row filter or masks, since what is rewritten must be whole. So their rows are never for
+// showing, and under query-auth.enabled their errors quote nothing.
 func QueryStored(
+	ctx context.Context, store *meta.Store, schema *spec.Schema, files []manifest.Entry, indexes []manifest.IndexEntry,
+	query Query,
+) (column.Stream, error) {
+	guarded, err := authorization.Needed(ctx, store, schema)
+	if err != nil {
+		return nil, err
+	}
+	if !guarded {
+		return queryStored(ctx, store, schema, files, indexes, query)
+	}
+	store, schema = authorization.Unguarded(store, schema)
+	rows, err := queryStored(ctx, store, schema, files, indexes, query)
+	if err != nil {
+		return nil, authorization.Conceal(err)
+	}
+	return authorization.Concealing(rows), nil
+}
+
+func queryStored(
 	ctx context.Context, store *meta.Store, schema *spec.Schema, files []manifest.Entry, indexes []manifest.IndexEntry,
 	query Query,
 ) (column.Stream, error) {

@@ -67,7 +67,7 @@ func (s *Scan) isEmpty(ctx context.Context) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	splits, report, err := first.plan(ctx)
+	first, splits, report, err := first.authorizedPlan(ctx, nil)
 	if err != nil {
 		return false, err
 	}

@@ -87,10 +87,16 @@ func (t *Table) RemoveOrphanFiles(ctx context.Context, options maintain.OrphanOp
 
 // Verify checks that every snapshot, tag and changelog has its files. With deep it decodes them too.
 func (t *Table) Verify(ctx context.Context, deep bool) (*maintain.Verification, error) {
+	if err := t.refuseIfRestricted(ctx, "verifying the files"); err != nil {
+		return nil, err
+	}
 	return maintain.Verify(ctx, t.store, deep)
 }
 
 // StorageUsage accounts for every file under the table's directory, once.
 func (t *Table) StorageUsage(ctx context.Context) ([]maintain.Usage, error) {
+	if err := t.refuseIfRestricted(ctx, "measuring the files"); err != nil {
+		return nil, err
+	}
 	return maintain.StorageUsage(ctx, t.store)
 }

@@ -5,6 +5,8 @@ import (
 	"context"
 	"slices"
 
+	"github.com/apache/arrow-go/v18/arrow"
+
 	"github.com/paimon-go/paimon_go/gocore/audit"
 	"github.com/paimon-go/paimon_go/gocore/fault"
 	"github.com/paimon-go/paimon_go/gocore/internal/option"
@@ -49,7 +51,10 @@ func (s *Scan) Origin() Origin {
 const startAgain = "start the copy again, by overwriting all of it with a scan of the source at the range's end"
 
 // guard refuses rows that would make a wrong copy, and keeps a table's own rows from replacing or deleting newer ones.
-func (t *Table) guard(ctx context.Context, origin Origin, request *write.Request) error {
+func (t *Table) guard(ctx context.Context, origin Origin, input *arrow.Schema, request *write.Request) error {
+	if err := t.checkNothingHiddenIsLost(ctx, origin, input, request.Operation); err != nil {
+		return err
+	}
 	own := origin.Location == t.store.Root && origin.Branch == t.store.Branch
 	if own && (request.Operation == write.Overwrite || request.Operation == write.Delete) {
 		request.ReadAt = origin.Latest

@@ -30,6 +30,11 @@ type Scan struct {
 	unpacked []types.Field
 	// passes are the steps, bound and joined wherever no limit stands between them. The reader runs the first.
 	passes []pass
+	// access is nil unless a server must authorize the scan, and grant except during an execution of such a scan.
+	access *access
+	grant  *grant
+	// resumed says that latest may be out of date.
+	resumed bool
 }
 
 // step is one narrowing of a scan: a filter, then a limit, then a choice of columns.
@@ -126,7 +131,7 @@ func (s *Scan) Refine(
 func (s *Scan) Fields() []types.Field { return s.passes[len(s.passes)-1].fields }
 
 // Schema returns the Arrow schema of the result.
-func (s *Scan) Schema() *arrow.Schema { return types.ArrowSchema(s.Fields()) }
+func (s *Scan) Schema() *arrow.Schema { return s.marked(types.ArrowSchema(s.Fields())) }
 
 // SnapshotID returns the snapshot that is read, or the end of the range. It is 0 for an empty table.
 func (s *Scan) SnapshotID() int64 {
@@ -157,14 +162,22 @@ func (s *Scan) SkippedOverwrites() []int64 {
 }
 
 // State returns what Table.Resume needs to make the same scan again. It holds no option.
-func (s *Scan) State() ([]byte, error) { return json.Marshal(&s.pin) }
+func (s *Scan) State() ([]byte, error) {
+	if s.access != nil {
+		return json.Marshal(s.pin.withheld())
+	}
+	return json.Marshal(&s.pin)
+}
 
 // Resume makes a scan of this table from its State, perhaps in another process.
 func (t *Table) Resume(ctx context.Context, state []byte) (*Scan, error) {
-	s := &Scan{table: t}
+	s := &Scan{table: t, resumed: true}
 	err := json.Unmarshal(state, &s.pin)
 	if err != nil {
 		return nil, fault.InvalidArgument.Errorf("this is not the state of a scan: %w", err)
+	}
+	if err := s.pin.restore(ctx, t.store); err != nil {
+		return nil, err
 	}
 	s.latest, err = t.store.Schema(ctx, s.pin.LatestSchemaID)
 	if err != nil {

@@ -22,6 +22,10 @@ func (s *Scan) Complete() *Scan {
 	}
 	complete := *s
 	complete.pin.Complete = true
+	if s.access != nil {
+		// It is read afresh, so the rules that this scan has met do not count.
+		complete.access = &access{}
+	}
 	if s.pin.Range != nil {
 		changes := *s.pin.Range
 		changes.ComparesVectors = true

@@ -14,6 +14,10 @@ import (
 // Explain says what the scan reads, what it skips and why. With a filter it opens the files' footers and
 // indexes, but it decodes no row.
 func (s *Scan) Explain(ctx context.Context) (string, error) {
+	s, err := s.authorizedToDescribe(ctx)
+	if err != nil {
+		return "", err
+	}
 	var text strings.Builder
 	line := func(label, format string, args ...any) {
 		fmt.Fprintf(&text, "%-10s %s\n", label+":", fmt.Sprintf(format, args...))
@@ -34,6 +38,10 @@ func (s *Scan) Explain(ctx context.Context) (string, error) {
 		}
 	}
 	if s.source == nil {
+		return text.String(), nil
+	}
+	if s.conceals() {
+		line("files", "not shown, because the catalog restricts what you read")
 		return text.String(), nil
 	}
 	splits, report, err := s.plan(ctx)

@@ -52,6 +52,8 @@ type pin struct {
 	Steps    []step
 	// Splits, unless nil, are read in place of a plan.
 	Splits []*scan.Split
+	// Withheld stands in for the snapshots, in the state of a scan that a server must authorize.
+	Withheld []*commitRef `json:",omitempty"`
 }
 
 // Scan pins the table's rows.
@@ -101,13 +103,16 @@ func (t *Table) open(ctx context.Context, view string, request scan.Request) (_ 
 	if err != nil {
 		return nil, err
 	}
-	if err := scan.CheckAccess(latest.Options, t.store.Dynamic); err != nil {
-		return nil, err
-	}
 	s := &Scan{table: t, latest: latest, pin: pin{
 		View: view, SchemaID: latest.ID, LatestSchemaID: latest.ID, CommitInfo: request.CommitInfo,
 		Steps: []step{{request.Columns, request.Filter, request.Limit}},
 	}}
+	if t.store.Server() == nil {
+		// With nobody to ask, the refusal comes before anything is said of the table's history.
+		if err := scan.CheckAccess(latest.Options, t.store.Dynamic); err != nil {
+			return nil, err
+		}
+	}
 	if err := s.pinHistory(ctx, request); err != nil {
 		return nil, err
 	}
@@ -173,7 +178,17 @@ func (s *Scan) pinHistory(ctx context.Context, request scan.Request) error {
 }
 
 // prepare works out what follows from the pin.
-func (s *Scan) prepare(ctx context.Context) (err error) {
+func (s *Scan) prepare(ctx context.Context) error {
+	if err := s.checkAccess(ctx); err != nil {
+		return err
+	}
+	if err := s.bindView(ctx); err != nil {
+		return err
+	}
+	return s.authorizeEarly(ctx)
+}
+
+func (s *Scan) bindView(ctx context.Context) (err error) {
 	store := s.table.store
 	if s.schema = s.latest; s.pin.SchemaID != s.latest.ID {
 		if s.schema, err = store.Schema(ctx, s.pin.SchemaID); err != nil {
@@ -188,7 +203,7 @@ func (s *Scan) prepare(ctx context.Context) (err error) {
 		}
 		return s.bind()
 	}
-	if s.source, err = scan.NewSource(store, s.schema, s.latest); err != nil {
+	if s.source, err = s.newSource(); err != nil {
 		return err
 	}
 	if s.fields = s.schema.Fields; view.audits {
@@ -196,6 +211,7 @@ func (s *Scan) prepare(ctx context.Context) (err error) {
 			return err
 		}
 	}
+	s.fields = s.maskable(s.fields)
 	if s.pin.View == binlogView {
 		s.unpacked, s.fields = s.fields, audit.BinlogFields(s.fields)
 	}

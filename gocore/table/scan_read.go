@@ -11,6 +11,8 @@ import (
 	"github.com/paimon-go/paimon_go/gocore/activity"
 	"github.com/paimon-go/paimon_go/gocore/audit"
 	"github.com/paimon-go/paimon_go/gocore/column"
+	"github.com/paimon-go/paimon_go/gocore/fault"
+	"github.com/paimon-go/paimon_go/gocore/internal/authorization"
 	"github.com/paimon-go/paimon_go/gocore/progress"
 	"github.com/paimon-go/paimon_go/gocore/scan"
 	"github.com/paimon-go/paimon_go/gocore/system"
@@ -42,25 +44,24 @@ func (s *Scan) plan(ctx context.Context) (splits []*scan.Split, report *scan.Rep
 	started, first := time.Now(), s.passes[0]
 	report = &scan.Report{}
 	switch {
-	case s.source == nil, first.limit != nil && *first.limit == 0:
+	case s.source == nil, s.countsChanges(), first.limit != nil && *first.limit == 0:
 	case s.pin.Splits != nil:
 		splits = s.pin.Splits
 	case s.pin.Range != nil:
-		splits, err = s.pin.Range.Plan(ctx, s.source, first.filter, report)
+		splits, err = s.pin.Range.Plan(ctx, s.source, s.pruning(), report)
 	default:
-		splits, err = s.source.Planner(first.filter, report).Snapshot(ctx, s.pin.Snapshot, s.levels())
+		splits, err = s.source.Planner(s.pruning(), report).Snapshot(ctx, s.pin.Snapshot, s.levels())
 	}
 	report.CountPlan(splits)
 	report.PlanningTime = time.Since(started)
-	return splits, report, s.explainMissing(ctx, err)
+	return splits, report, s.explainMissing(ctx, s.concealed(err))
 }
 
 func (s *Scan) run(ctx context.Context, pace scan.Pace) (column.Stream, error) {
 	recorded := s.beginRead(ctx, activity.ReadRows)
-	splits, report, err := s.plan(ctx)
+	s, splits, report, err := s.authorizedPlan(ctx, recorded)
 	var stream column.Stream
 	if err == nil {
-		recorded.Planned(report)
 		stream, err = s.read(ctx, splits, report, pace)
 	}
 	if err != nil {
@@ -75,10 +76,15 @@ func (s *Scan) read(
 ) (column.Stream, error) {
 	var stream column.Stream
 	fields, pushed := s.fields, s.source != nil
-	if pushed {
+	switch {
+	case s.access != nil && s.grant == nil:
+		return nil, fault.Internal.Errorf("paimon_go hit a bug; please report it: a read was not authorized")
+	case s.conceals():
+		stream = authorization.Concealing(s.readRows(ctx, splits, report, pace))
+	case pushed:
 		report.Meter = progress.Start(ctx, "reading rows", report.StoredRows)
 		stream = s.readRows(ctx, splits, report, pace)
-	} else {
+	default:
 		var err error
 		stream, err = system.Read(ctx, s.table.store, s.pin.View, s.schema, s.pin.Snapshot, s.SnapshotID())
 		if err != nil {
@@ -118,6 +124,9 @@ func (s *Scan) query() scan.Query {
 
 func (s *Scan) readRows(ctx context.Context, splits []*scan.Split, report *scan.Report, pace scan.Pace) column.Stream {
 	query := s.query()
+	if s.countsChanges() {
+		return s.countedChanges(ctx, query, report)
+	}
 	query.KeepsAll = pace == scan.Unbounded
 	switch {
 	case query.Enough == 0:
@@ -128,16 +137,17 @@ func (s *Scan) readRows(ctx context.Context, splits []*scan.Split, report *scan.
 	default:
 		pace = scan.Prompt
 	}
+	if s.screen() != nil {
+		return s.source.Execute(ctx, splits, s.screenedOpener(query, report), pace)
+	}
 	return s.source.Execute(ctx, splits, s.opener(query, report), pace)
 }
 
-// opener returns the reader of the scan's splits.
+// opener returns the reader of the scan's splits, which knows of no row filter or mask.
 func (s *Scan) opener(query scan.Query, report *scan.Report) scan.Opener {
 	switch r := s.pin.Range; {
 	case r != nil && r.Mode.ComparesStates():
-		// A catalog's row filters and column masks belong in the screen, which sees each row before it is compared.
-		var screen audit.Screen
-		return audit.OpenExact(s.source, query, screen, report)
+		return audit.OpenExact(s.source, query, nil, report)
 	case r != nil && r.Mode == audit.Diff:
 		return audit.OpenDiff(s.source, query, report)
 	default:
@@ -153,13 +163,12 @@ func (s *Scan) Count(ctx context.Context) (count int64, err error) {
 	}
 	recorded := bare.beginRead(ctx, activity.CountRows)
 	defer func() { recorded.End(err) }()
-	splits, report, err := bare.plan(ctx)
+	bare, splits, report, err := bare.authorizedPlan(ctx, recorded)
 	if err != nil {
 		return 0, err
 	}
-	recorded.Planned(report)
 	defer func() { report.RowsReturned.Store(count) }()
-	if s.source != nil && len(s.passes) == 1 {
+	if s.source != nil && len(s.passes) == 1 && bare.screen() == nil {
 		count, splits = s.source.CountKnown(splits, bare.query())
 	}
 	limit := s.passes[len(s.passes)-1].limit
@@ -181,13 +190,18 @@ func (s *Scan) Count(ctx context.Context) (count int64, err error) {
 }
 
 // Splits parts the scan into pieces that together give its rows, and that carry their own file lists. No
-// key has versions or changes in two pieces. A scan with a limit, or of metadata, is one piece.
+// key has versions or changes in two pieces. A scan with a limit, or of metadata, is one piece. So is one that a
+// catalog restricts, and that has no file list.
 func (s *Scan) Splits(ctx context.Context) ([]*Scan, error) {
-	if s.source == nil {
+	granted, err := s.authorizedToDescribe(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if s.source == nil || granted.conceals() {
 		return []*Scan{s}, nil
 	}
 	recorded := s.beginRead(ctx, activity.PlanSplits)
-	splits, report, err := s.plan(ctx)
+	splits, report, err := granted.plan(ctx)
 	if err == nil {
 		recorded.Planned(report)
 	}

@@ -26,7 +26,7 @@ func (t *Table) Stage(
 	ctx context.Context, rows array.RecordReader, request write.Request, options StageOptions,
 ) (staged *write.Staged, err error) {
 	started := time.Now()
-	err = t.guard(ctx, options.Origin, &request)
+	err = t.guard(ctx, options.Origin, rows.Schema(), &request)
 	if err == nil {
 		staged, err = write.Stage(ctx, t.store, rows, request, options.Position)
 	}

@@ -41,7 +41,7 @@ func (t *Table) WriteFrom(
 	ctx context.Context, origin Origin, rows array.RecordReader, request write.Request,
 ) (result *write.Result, err error) {
 	started := time.Now()
-	err = t.guard(ctx, origin, &request)
+	err = t.guard(ctx, origin, rows.Schema(), &request)
 	if err == nil {
 		result, err = write.Write(ctx, t.store, rows, request)
 	}
