@@ -42,7 +42,8 @@ static const char NO_MEMORY[] =
 static const char NO_THREADS[] =
     "this process may not start the threads that the native library needs; raise `ulimit -u` or the container's "
     "limit on processes";
-static const char NO_FILES[] = "this process has too many open files for the native library to start; raise `ulimit -n`";
+static const char NO_FILES[] =
+    "this process has too many open files for the native library to start; raise `ulimit -n`";
 
 // lock guards every variable below.
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;

@@ -21,11 +21,12 @@ import (
 )
 
 // responseOf returns the answer behind an error, or nil if there was none.
-func responseOf(err error) *http.Response {
-	if failure, ok := errors.AsType[*smithyhttp.ResponseError](err); ok && failure.Response != nil {
-		return failure.Response.Response
+func responseOf(err error) *smithyhttp.Response {
+	failure, ok := errors.AsType[*smithyhttp.ResponseError](err)
+	if !ok || failure.Response == nil || failure.Response.Response == nil {
+		return nil
 	}
-	return nil
+	return failure.Response
 }
 
 // statusOf returns the HTTP status behind an error, or 0 if there was no answer.
