@@ -80,6 +80,21 @@ def test_daemon_threads_may_be_reading_at_exit(run_limited, tmp_path):
     assert run_limited(script, table.location) == ["ending"]
 
 
+def test_daemon_threads_may_be_running_sql_at_exit(run_limited, orders, tmp_path):
+    pytest.importorskip("duckdb")
+    script = """
+        catalog = paimon_go.Catalog(sys.argv[1])
+        def repeat(query):
+            while True: catalog.sql(query)
+        short, endless = "SELECT count(*) FROM shop.orders", "SELECT sum(range) FROM range(1000000000000000)"
+        print(catalog.sql(short).num_rows)
+        for query in short, short, endless:
+            threading.Thread(target=repeat, args=[query], daemon=True).start()
+        time.sleep(0.2)
+    """
+    assert run_limited(script, tmp_path / "warehouse") == ["1"]
+
+
 @linux_only
 @pytest.mark.parametrize(("kind", "counter", "room_mb"), [("AS", "VmSize", 700), ("DATA", "VmData", 100)])
 def test_too_little_memory_to_start_is_an_error_until_the_limit_is_raised(run_limited, orders, kind, counter, room_mb):

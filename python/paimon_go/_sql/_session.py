@@ -20,7 +20,7 @@ from .._errors import InvalidArgument, NotFound, PaimonError, Unsupported
 from .._filtering import _expression
 from .._filtering._condition import Translation
 from .._scan import Scan, open_scan
-from . import _case, _procedures, _syntax
+from . import _case, _procedures, _shutdown, _syntax
 from ._syntax import Statement, Tree, quote_name
 
 if TYPE_CHECKING:
@@ -42,6 +42,10 @@ _CHANGES_ARGUMENTS = ["table", "after", "until", "mode", "commit_info"]
 
 def run(catalog: Catalog, query: str) -> pa.Table:
     """Run one statement on a connection of its own."""
+    return _shutdown.before_exit(lambda: _run(catalog, query))
+
+
+def _run(catalog: Catalog, query: str) -> pa.Table:
     with duckdb.connect(config=_SETTINGS) as connection:
         session = _Session(catalog, connection)
         try:
@@ -81,9 +85,11 @@ def _interruptibly(connection: duckdb.DuckDBPyConnection, work: Callable[[], pa.
             except BaseException as error:
                 outcome.set_exception(error)
 
+    worker = threading.Thread(target=settle, name="paimon_go sql")
     try:
-        threading.Thread(target=settle, name="paimon_go sql").start()
+        worker.start()
         while not outcome.done():
+            _shutdown.check()
             wait([outcome], _SLICE_SECONDS)
         return outcome.result()
     finally:
@@ -92,6 +98,8 @@ def _interruptibly(connection: duckdb.DuckDBPyConnection, work: Callable[[], pa.
         while not outcome.done():
             connection.interrupt()
             wait([outcome], _SLICE_SECONDS)
+        if worker.is_alive():
+            worker.join()
 
 
 class _Source(pyarrow.dataset.Dataset):  # type: ignore[misc]
