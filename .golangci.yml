@@ -52,7 +52,7 @@ linters:
         changes:
           files:
             - "**/gocore/**"
-            - "!**/gocore/{catalog,internal/rest,internal/metastore,directory,table,activity,audit,follow,write,compact}/**"
+            - "!**/gocore/{catalog,internal/rest,internal/metastore,directory,table,activity,audit,follow,write,compact,internal/deletions}/**"
           deny:
             - pkg: github.com/paimon-go/paimon_go/gocore/audit
             - pkg: github.com/paimon-go/paimon_go/gocore/follow
@@ -61,7 +61,7 @@ linters:
         jobs:
           files:
             - "**/gocore/**"
-            - "!**/gocore/{catalog,internal/rest,internal/metastore,directory,table,activity,audit,follow,write,compact,scan,system,commit,ddl,maintain,internal/liveness,internal/timeline}/**"
+            - "!**/gocore/{catalog,internal/rest,internal/metastore,directory,table,activity,audit,follow,write,compact,internal/deletions,scan,system,commit,ddl,maintain,internal/liveness,internal/timeline}/**"
           deny:
             - pkg: github.com/paimon-go/paimon_go/gocore/scan
             - pkg: github.com/paimon-go/paimon_go/gocore/system
@@ -73,7 +73,7 @@ linters:
         rows:
           files:
             - "**/gocore/**"
-            - "!**/gocore/{catalog,internal/rest,internal/metastore,directory,table,activity,audit,follow,write,compact,scan,system,commit,ddl,maintain,internal/liveness,internal/timeline,merge,aggregate,datafile,deletionvector,fileindex,predicate,bucket,ingest,filewrite,internal/change,internal/authorization}/**"
+            - "!**/gocore/{catalog,internal/rest,internal/metastore,directory,table,activity,audit,follow,write,compact,internal/deletions,scan,system,commit,ddl,maintain,internal/liveness,internal/timeline,merge,aggregate,datafile,deletionvector,fileindex,predicate,bucket,ingest,filewrite,internal/change,internal/authorization}/**"
           deny:
             - pkg: github.com/paimon-go/paimon_go/gocore/merge
             - pkg: github.com/paimon-go/paimon_go/gocore/aggregate
@@ -88,7 +88,7 @@ linters:
         metadata:
           files:
             - "**/gocore/**"
-            - "!**/gocore/{catalog,internal/rest,internal/metastore,directory,table,activity,audit,follow,write,compact,scan,system,commit,ddl,maintain,internal/liveness,internal/timeline,merge,aggregate,datafile,deletionvector,fileindex,predicate,bucket,ingest,filewrite,internal/change,internal/authorization,meta,manifest,internal/versions}/**"
+            - "!**/gocore/{catalog,internal/rest,internal/metastore,directory,table,activity,audit,follow,write,compact,internal/deletions,scan,system,commit,ddl,maintain,internal/liveness,internal/timeline,merge,aggregate,datafile,deletionvector,fileindex,predicate,bucket,ingest,filewrite,internal/change,internal/authorization,meta,manifest,internal/versions}/**"
           deny:
             - pkg: github.com/paimon-go/paimon_go/gocore/meta
             - pkg: github.com/paimon-go/paimon_go/gocore/manifest
@@ -96,7 +96,7 @@ linters:
         formats:
           files:
             - "**/gocore/**"
-            - "!**/gocore/{catalog,internal/rest,internal/metastore,directory,table,activity,audit,follow,write,compact,scan,system,commit,ddl,maintain,internal/liveness,internal/timeline,merge,aggregate,datafile,deletionvector,fileindex,predicate,bucket,ingest,filewrite,internal/change,internal/authorization,meta,manifest,internal/versions,format,internal/filetype,internal/avrowrite}/**"
+            - "!**/gocore/{catalog,internal/rest,internal/metastore,directory,table,activity,audit,follow,write,compact,internal/deletions,scan,system,commit,ddl,maintain,internal/liveness,internal/timeline,merge,aggregate,datafile,deletionvector,fileindex,predicate,bucket,ingest,filewrite,internal/change,internal/authorization,meta,manifest,internal/versions,format,internal/filetype,internal/avrowrite}/**"
           deny:
             - pkg: github.com/paimon-go/paimon_go/gocore/format
             - pkg: github.com/paimon-go/paimon_go/gocore/internal/filetype
@@ -104,7 +104,7 @@ linters:
         values:
           files:
             - "**/gocore/**"
-            - "!**/gocore/{catalog,internal/rest,internal/metastore,directory,table,activity,audit,follow,write,compact,scan,system,commit,ddl,maintain,internal/liveness,internal/timeline,merge,aggregate,datafile,deletionvector,fileindex,predicate,bucket,ingest,filewrite,internal/change,internal/authorization,meta,manifest,internal/versions,format,internal/filetype,internal/avrowrite,storage,spec,instant,binaryrow,cast,spill}/**"
+            - "!**/gocore/{catalog,internal/rest,internal/metastore,directory,table,activity,audit,follow,write,compact,internal/deletions,scan,system,commit,ddl,maintain,internal/liveness,internal/timeline,merge,aggregate,datafile,deletionvector,fileindex,predicate,bucket,ingest,filewrite,internal/change,internal/authorization,meta,manifest,internal/versions,format,internal/filetype,internal/avrowrite,storage,spec,instant,binaryrow,cast,spill}/**"
           deny:
             - pkg: github.com/paimon-go/paimon_go/gocore/storage
             - pkg: github.com/paimon-go/paimon_go/gocore/spec

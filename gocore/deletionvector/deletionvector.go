@@ -104,6 +104,14 @@ func (v *Vector) Count() int64 {
 	return v.deleted.Count()
 }
 
+// Deleted returns the deleted rows. The caller must not change them.
+func (v *Vector) Deleted() column.Ranges {
+	if v == nil {
+		return nil
+	}
+	return v.deleted
+}
+
 // Survivors returns those of the rows that are not deleted.
 func (v *Vector) Survivors(rows column.Ranges) column.Ranges {
 	if v == nil {

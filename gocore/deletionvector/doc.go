@@ -1,4 +1,4 @@
-// Package deletionvector reads the sets of rows that were deleted from data files without rewriting them.
+// Package deletionvector reads and writes the sets of rows that were deleted from data files without rewriting them.
 //
 // An index file is a version byte and then vectors, each of them:
 //

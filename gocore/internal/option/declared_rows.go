@@ -108,6 +108,7 @@ var (
 		is(FixedForReads|FixedForWrites|ShapesLevels))
 	DeletionVectorsModifiable = declare(levels, "deletion-vectors.modifiable", Bool, "false")
 	DeletionVectors64         = declare(levels, "deletion-vectors.bitmap64", Bool, "false")
+	VectorFileSize            = declare(levels, "deletion-vector.index-file.target-size", Size, "2 mb")
 
 	NumLevels         = declare(levels, "num-levels", count, "")
 	CompactionTrigger = declare(levels, "num-sorted-run.compaction-trigger", count, "5")

@@ -148,7 +148,6 @@ func init() {
 	declare(resources, "dynamic-bucket.assigner-parallelism", integer, "")
 	declare(resources, "partition.sink-strategy", oneOf("none hash partition_dynamic"), "none")
 	declare(resources, "local-merge-buffer-size", Size, "")
-	declare(resources, "deletion-vector.index-file.target-size", Size, "2 mb")
 	declare(resources, "file-operation.thread-num", integer, "", formerly("delete-file.thread-num"))
 	declare(resources, "async-file-write", Bool, "true")
 }
