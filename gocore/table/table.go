@@ -1,4 +1,3 @@
-// Package table is one Paimon table: it opens scans, writers and maintenance.
 package table
 
 import (
