@@ -23,14 +23,21 @@ func overlapping(files []Candidate, keys []types.Field) ([][][]Candidate, error)
 }
 
 func fewestRuns[F any](section []manifest.Span[F]) (runs [][]F) {
-	// ends has the last key of each run.
+	// ends has the last key of each run. None is before floor, so files that all overlap need no search.
 	var ends [][]types.Value
+	var floor []types.Value
 	for _, next := range section {
-		run := slices.IndexFunc(ends, func(end []types.Value) bool { return types.CompareRows(end, next.First) < 0 })
+		run := -1
+		if floor != nil && types.CompareRows(floor, next.First) < 0 {
+			run = slices.IndexFunc(ends, func(end []types.Value) bool { return types.CompareRows(end, next.First) < 0 })
+		}
 		if run < 0 {
 			run, ends, runs = len(ends), append(ends, nil), append(runs, nil)
 		}
 		ends[run], runs[run] = next.Last, append(runs[run], next.File)
+		if floor == nil || types.CompareRows(next.Last, floor) < 0 {
+			floor = next.Last
+		}
 	}
 	return runs
 }

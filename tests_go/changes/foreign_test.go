@@ -114,9 +114,11 @@ func (f *foreign) put(data []byte) string {
 // putManifest lists the entries that turn some files into others.
 func (f *foreign) putManifest(before, after []manifest.Entry) []manifest.Meta {
 	only := func(some, others []manifest.Entry) []manifest.Entry {
-		return slices.DeleteFunc(slices.Clone(some), func(e manifest.Entry) bool {
-			return slices.ContainsFunc(others, func(other manifest.Entry) bool { return other.Identity() == e.Identity() })
-		})
+		isOther := map[manifest.Identity]bool{}
+		for i := range others {
+			isOther[others[i].Identity()] = true
+		}
+		return slices.DeleteFunc(slices.Clone(some), func(e manifest.Entry) bool { return isOther[e.Identity()] })
 	}
 	removed, added := only(before, after), only(after, before)
 	if len(removed)+len(added) == 0 {
