@@ -67,7 +67,9 @@ def test_exact_gives_whole_old_and_new_rows_with_their_writers_commit(table):
     assert log.count() == 8
     assert rows(pickle.loads(pickle.dumps(log))) == rows(log)
     assert [row for split in log.splits() for row in rows(pickle.loads(pickle.dumps(split)))] == rows(log)
-    assert "as exact" in log.explain()
+    plan = table.audit_log(between=(1, 5), mode="exact", filter="id = 3").explain()
+    assert "as exact" in plan
+    assert "files:     1 read" in plan
 
 
 def test_net_compares_the_ends(table):

@@ -172,7 +172,9 @@ func (r *changeReader) gather() (_ *column.Batch, err error) {
 		}
 	}()
 	batch.Rows = len(r.finder.Rows)
-	err = r.spread(r.ctx, len(r.Fields), r.storedRows, func(i int) error { return r.output(batch.Columns[i], r.Fields[i]) })
+	err = r.spread(r.ctx, len(r.Fields), r.storedRows, func(i int) error {
+		return r.output(batch.Columns[i], r.Fields[i])
+	})
 	if err != nil {
 		return nil, err
 	}

@@ -21,7 +21,7 @@ type skipper struct {
 	stretches []stretch
 }
 
-// stretch is the rows up to end, from where the one before it ended, with bounds for their keys. Nil bounds are unknown.
+// stretch is the rows up to end, from where the one before it ended, with bounds for their keys. Nil is unknown.
 type stretch struct {
 	end             int64
 	least, greatest []types.Value

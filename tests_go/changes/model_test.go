@@ -132,7 +132,9 @@ func TestLongRunsOfVersions(t *testing.T) {
 func newGame(t *testing.T, s scenario, seed uint64) *game {
 	held := column.BytesInUse()
 	t.Cleanup(func() { require.Equal(t, held, column.BytesInUse(), "memory was not freed") })
-	definition := ddl.Definition{Fields: modelFields, PrimaryKeys: s.keys, PartitionKeys: []string{"part"}, Options: s.options}
+	definition := ddl.Definition{
+		Fields: modelFields, PrimaryKeys: s.keys, PartitionKeys: []string{"part"}, Options: s.options,
+	}
 	random := rand.New(rand.NewPCG(seed, uint64(crc32.ChecksumIEEE([]byte(s.name)))))
 	return &game{T: t, scenario: s, random: random, table: create(t, definition)}
 }
