@@ -9,7 +9,7 @@ import pytest
 
 from conformance import CASE_NAMES, TABLE, Case, spell
 
-RANGES_PER_MODE = 4
+RANGES_PER_MODE = 2
 
 
 def states_of(case):

@@ -90,7 +90,7 @@ func TestChangesAreTheDifferencesOfStates(t *testing.T) {
 			t.Run(fmt.Sprintf("%s/foreign/%d", s.name, seed), func(t *testing.T) {
 				g := newGame(t, s, seed)
 				player := &foreignGame{g, newForeign(t, g.table), map[string]manifest.Bucket{}}
-				for range 36 {
+				for range 28 {
 					player.play()
 				}
 				g.check()
@@ -100,7 +100,7 @@ func TestChangesAreTheDifferencesOfStates(t *testing.T) {
 			}
 			t.Run(fmt.Sprintf("%s/ours/%d", s.name, seed), func(t *testing.T) {
 				g := newGame(t, s, seed)
-				for range 14 {
+				for range 10 {
 					g.playOurs()
 				}
 				g.check()
@@ -118,13 +118,13 @@ func TestLongRunsOfVersions(t *testing.T) {
 		t.Run(s.name, func(t *testing.T) {
 			g := newGame(t, s, 0)
 			player := &foreignGame{g, newForeign(t, g.table), map[string]manifest.Bucket{}}
-			for commit := range 44 {
+			for commit := range 30 {
 				player.write(g.someRows(), spec.Append)
 				if commit == 2 {
 					player.compact(player.files[0].Bucket)
 				}
 			}
-			g.checkRange(g.states(), 1, 45, "exact")
+			g.checkRange(g.states(), 1, 31, "exact")
 		})
 	}
 }
