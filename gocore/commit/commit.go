@@ -12,6 +12,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/paimon-go/paimon_go/gocore/fault"
+	"github.com/paimon-go/paimon_go/gocore/internal/operation"
 	"github.com/paimon-go/paimon_go/gocore/internal/option"
 	"github.com/paimon-go/paimon_go/gocore/manifest"
 	"github.com/paimon-go/paimon_go/gocore/meta"
@@ -25,6 +26,8 @@ type Change struct {
 	Files     []manifest.Entry
 	Changelog []manifest.Entry
 	Indexes   []manifest.IndexEntry
+	// Operation is what the table's history shows the commit as, such as "upsert". A compaction needs none.
+	Operation string
 	// Properties are stored in the snapshot.
 	Properties map[string]string
 }
@@ -156,6 +159,7 @@ func (c *Committer) attempt(ctx context.Context, parent *State, d *delta, first 
 		base, err = own.merged(ctx, base)
 	}
 	snapshot := d.after(parent.Snapshot)
+	operation.Record(snapshot, d.change.Operation)
 	if err == nil {
 		err = own.inherit(ctx, snapshot, parent, base, d.change)
 	}

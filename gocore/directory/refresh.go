@@ -8,6 +8,7 @@ import (
 
 	"github.com/paimon-go/paimon_go/gocore/column"
 	"github.com/paimon-go/paimon_go/gocore/fault"
+	"github.com/paimon-go/paimon_go/gocore/internal/operation"
 	"github.com/paimon-go/paimon_go/gocore/internal/option"
 	"github.com/paimon-go/paimon_go/gocore/progress"
 	"github.com/paimon-go/paimon_go/gocore/scan"
@@ -156,7 +157,7 @@ func (r *refresher) commitAfter(ctx context.Context, snapshot int64) (*Result, e
 	// The write's own count of rows would take the place of ours.
 	quiet := progress.Watch(ctx, new(progress.Watcher))
 	written, err := r.inventory.WriteStream(quiet, changeFields, changes,
-		write.Request{Operation: write.Changes, OnlyAfter: &snapshot, Sorted: true})
+		write.Request{Operation: write.Changes, RecordAs: operation.Refresh, OnlyAfter: &snapshot, Sorted: true})
 	if err != nil {
 		return nil, err
 	}

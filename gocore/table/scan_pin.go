@@ -45,6 +45,8 @@ type pin struct {
 	Snapshot   *spec.Snapshot `json:",omitempty"`
 	Range      *audit.Range   `json:",omitempty"`
 	CommitInfo bool           `json:",omitempty"`
+	// Derived, unless nil, has the range's changes shown as a blame or as versions.
+	Derived *derivation `json:",omitempty"`
 	// Latest says that no selector chose the snapshot.
 	Latest bool `json:",omitempty"`
 	// Complete has the table's rows read from every level.
@@ -99,6 +101,19 @@ func unknownView(name string) error {
 
 func (t *Table) open(ctx context.Context, view string, request scan.Request) (_ *Scan, err error) {
 	defer t.recordFailedRead(ctx, view, request, time.Now(), &err)
+	s, err := t.pinView(ctx, view, request)
+	if err != nil {
+		return nil, err
+	}
+	if err := s.prepare(ctx); err != nil {
+		return nil, err
+	}
+	s.warnOfUnpaddedKeys(ctx)
+	return s, nil
+}
+
+// pinView returns a scan that is yet to be prepared.
+func (t *Table) pinView(ctx context.Context, view string, request scan.Request) (*Scan, error) {
 	latest, err := t.store.LatestSchema(ctx)
 	if err != nil {
 		return nil, err
@@ -113,14 +128,7 @@ func (t *Table) open(ctx context.Context, view string, request scan.Request) (_ 
 			return nil, err
 		}
 	}
-	if err := s.pinHistory(ctx, request); err != nil {
-		return nil, err
-	}
-	if err := s.prepare(ctx); err != nil {
-		return nil, err
-	}
-	s.warnOfUnpaddedKeys(ctx)
-	return s, nil
+	return s, s.pinHistory(ctx, request)
 }
 
 // pinHistory chooses the snapshot or range, and the schema that goes with it.
@@ -206,10 +214,16 @@ func (s *Scan) bindView(ctx context.Context) (err error) {
 	if s.source, err = s.newSource(); err != nil {
 		return err
 	}
-	if s.fields = s.schema.Fields; view.audits {
-		if s.fields, err = audit.Fields(s.schema, s.latest.Options, store.Dynamic, s.pin.CommitInfo); err != nil {
-			return err
-		}
+	switch {
+	case s.pin.Derived != nil:
+		s.fields, err = s.derivedFields()
+	case view.audits:
+		s.fields, err = audit.Fields(s.schema, s.latest.Options, store.Dynamic, s.pin.CommitInfo)
+	default:
+		s.fields = s.schema.Fields
+	}
+	if err != nil {
+		return err
 	}
 	s.fields = s.maskable(s.fields)
 	if s.pin.View == binlogView {

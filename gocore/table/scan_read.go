@@ -111,6 +111,9 @@ func (s *Scan) read(
 }
 
 func (s *Scan) query() scan.Query {
+	if s.pin.Derived != nil {
+		return s.derivedFrom().query()
+	}
 	first := s.passes[0]
 	query := scan.Query{Fields: first.fields, Filter: first.filter, KeepRetractions: rowViews[s.pin.View].audits}
 	if s.pin.Range != nil && s.pin.Range.Mode == audit.Whole {
@@ -123,6 +126,9 @@ func (s *Scan) query() scan.Query {
 }
 
 func (s *Scan) readRows(ctx context.Context, splits []*scan.Split, report *scan.Report, pace scan.Pace) column.Stream {
+	if s.pin.Derived != nil {
+		return s.readDerived(ctx, splits, report)
+	}
 	query := s.query()
 	if s.countsChanges() {
 		return s.countedChanges(ctx, query, report)
@@ -168,7 +174,7 @@ func (s *Scan) Count(ctx context.Context) (count int64, err error) {
 		return 0, err
 	}
 	defer func() { report.RowsReturned.Store(count) }()
-	if s.source != nil && len(s.passes) == 1 && bare.screen() == nil {
+	if s.source != nil && len(s.passes) == 1 && bare.screen() == nil && s.pin.Derived == nil {
 		count, splits = s.source.CountKnown(splits, bare.query())
 	}
 	limit := s.passes[len(s.passes)-1].limit
@@ -211,7 +217,7 @@ func (s *Scan) Splits(ctx context.Context) ([]*Scan, error) {
 	}
 	groups := [][]*scan.Split{splits}
 	if !slices.ContainsFunc(s.passes, func(p pass) bool { return p.limit != nil }) {
-		groups, err = s.source.Pack(splits)
+		groups, err = s.pack(splits)
 		if err != nil {
 			return nil, err
 		}

@@ -44,7 +44,7 @@ func (p *partition) inOrder() []*target {
 }
 
 func (w *writer) newFiles(ctx context.Context) (*commit.Change, error) {
-	change := &commit.Change{Kind: spec.Append, Properties: w.properties}
+	change := &commit.Change{Kind: spec.Append, Operation: w.request.recorded(), Properties: w.properties}
 	for _, p := range w.partitions {
 		for _, t := range p.inOrder() {
 			if err := w.upgrade(p, t); err != nil {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/paimon-go/paimon_go/gocore/commit"
 	"github.com/paimon-go/paimon_go/gocore/fault"
+	"github.com/paimon-go/paimon_go/gocore/internal/operation"
 	"github.com/paimon-go/paimon_go/gocore/manifest"
 	"github.com/paimon-go/paimon_go/gocore/meta"
 	"github.com/paimon-go/paimon_go/gocore/parallel"
@@ -42,6 +43,7 @@ func openFor(ctx context.Context, store *meta.Store, writes []*Staged) (*writer,
 	if len(writes) == 0 {
 		return open(ctx, store, request)
 	}
+	request.RecordAs = writes[0].request.recorded()
 	var schemaID int64
 	seen := map[string]bool{}
 	for _, s := range writes {
@@ -53,6 +55,9 @@ func openFor(ctx context.Context, store *meta.Store, writes []*Staged) (*writer,
 		}
 		seen[s.id] = true
 		schemaID = max(schemaID, s.schemaID)
+		if s.request.recorded() != request.RecordAs {
+			request.RecordAs = operation.Write
+		}
 	}
 	schema, err := store.Schema(ctx, schemaID)
 	if err != nil {

@@ -1,6 +1,7 @@
 package write
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -31,6 +32,8 @@ const (
 // Request describes a write.
 type Request struct {
 	Operation Operation `json:"operation"`
+	// RecordAs is what the table's history shows the write as, if that is not its Operation.
+	RecordAs string `json:"record_as,omitempty"`
 	// Replace, a condition on partition columns, chooses what Overwrite replaces; every row must pass it.
 	// Nil means the partitions that get rows, or all of them if dynamic-partition-overwrite is false.
 	Replace *predicate.Filter `json:"replace"`
@@ -43,6 +46,8 @@ type Request struct {
 	// routed twice, they then go straight to rolling files, as one sorted run however many they are.
 	Sorted bool `json:"-"`
 }
+
+func (r Request) recorded() string { return cmp.Or(r.RecordAs, string(r.Operation)) }
 
 // Result describes a write's commit.
 type Result struct {

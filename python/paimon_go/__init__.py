@@ -33,6 +33,7 @@ _HOMES = {
     "Setting": "_reports",
     "StagedWrite": "_staged",
     "StorageError": "_errors",
+    "Summary": "_reports",
     "Table": "_table",
     "Unsupported": "_errors",
     "Verification": "_reports",

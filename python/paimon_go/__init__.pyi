@@ -20,6 +20,7 @@ from ._reports import ExpiryPlan as ExpiryPlan
 from ._reports import Problem as Problem
 from ._reports import Removal as Removal
 from ._reports import Setting as Setting
+from ._reports import Summary as Summary
 from ._reports import Verification as Verification
 from ._scan import Scan as Scan
 from ._staged import StagedWrite as StagedWrite

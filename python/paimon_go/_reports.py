@@ -1,4 +1,4 @@
-"""What maintenance calls return."""
+"""What maintenance calls and `Scan.summary` return."""
 
 from __future__ import annotations
 
@@ -19,6 +19,24 @@ NO_LIMIT = 2**31 - 1
 FILES = pa.schema([("path", pa.string()), ("kind", pa.string()), ("size", pa.int64())])
 HELD_BACK = pa.schema([("kind", pa.string()), ("name", pa.string()), ("snapshots", pa.int64()), ("bytes", pa.int64())])
 USAGE = pa.schema([("holder", pa.string()), ("name", pa.string()), ("files", pa.int64()), ("bytes", pa.int64())])
+
+
+@dataclass(frozen=True, repr=False)
+class Summary(Shown):
+    """How many rows a scan of changes inserts, updates and deletes."""
+
+    inserted: int
+    updated: int
+    deleted: int
+    columns: dict[str, int] | None
+    """For each column outside the key, the updates that changed it. None if an update came without its old row."""
+
+    def _card(self) -> Card:
+        card = Card("Summary", f"{self.inserted:,} inserted, {self.updated:,} updated, {self.deleted:,} deleted")
+        if self.columns and self.updated:
+            counts = pa.table({"column": list(self.columns), "updates": list(self.columns.values())})
+            card.tables.append(Rows(counts, most=len(counts)))
+        return card
 
 
 class Setting(NamedTuple):

@@ -18,11 +18,12 @@ from ._boundary import _native
 from ._boundary._native import Handle
 from ._boundary._opened import Opened
 from ._display._card import MOST_ROWS, Card, Rows, Shown
-from ._errors import InvalidArgument, NotFound, PaimonError
+from ._errors import InvalidArgument, NotFound, PaimonError, Unsupported
 from ._filtering import _filters
 from ._filtering._filters import Filter, Remainder
 from ._filtering._tree import Tree
 from ._integrations import _pandas
+from ._reports import Summary
 
 if TYPE_CHECKING:
     import pandas
@@ -71,7 +72,7 @@ def open_scan(
     names = None if columns is None else _arguments.names("columns", columns)
     # What Go can take of a pyarrow filter depends on the schema, so such a scan is pinned first and narrowed after.
     at_once = filter is None or isinstance(filter, str)
-    ends = None if between is None else _range(between)
+    ends = None if between is None else bounds(between)
     with explaining_times(*(between or ())):
         pinned = table._call(
             "table.scan",
@@ -89,7 +90,8 @@ def parse_time(timestamp: object, name: str = "timestamp") -> int:
     return int(_native.call("process.parse_time", None, {"text": _arguments.time_or_age(name, timestamp)}))
 
 
-def _range(between: object) -> list[dict[str, object]]:
+def bounds(between: object) -> list[dict[str, object]]:
+    """Return a range as Go takes it."""
     if not isinstance(between, (tuple, list)) or len(between) != 2:
         raise InvalidArgument("between must be a pair, such as (3, 7), or (None, None) for every change kept")
     return [bound("each end of between", end) for end in between]
@@ -243,6 +245,28 @@ class Scan(Shown):
         if self._remainders:
             return sum(batch.num_rows for batch in self._refine([])._batches())
         return int(self._call("scan.count"))
+
+    def summary(self, *, between: Between | None = None, columns: Sequence[str] | None = None) -> Summary:
+        """Read a scan of changes, and count the rows inserted, updated and deleted, and the updates of each column.
+
+        An update counts once, if the scan shows either of its rows. Outside the modes ``exact`` and ``net``, rows count
+        as the kind that they show, which for an update may be ``+I``.
+
+        Args:
+            between: Count only this part of the scan's range. None at either end is the scan's own.
+            columns: The columns to count the updates of. None means all that the scan has.
+
+        Raises:
+            InvalidArgument: The scan is not of the changes in a range.
+            Unsupported: Its filter is a pyarrow expression that only pyarrow can evaluate.
+        """
+        if self._remainders:
+            raise Unsupported("a summary cannot follow a filter that only pyarrow evaluates; write the filter in SQL")
+        scan = self if columns is None else self._refine(_arguments.names("columns", columns))
+        with explaining_times(*(between or ())):
+            counts = scan._call("scan.summary", between=None if between is None else bounds(between))
+        listed = counts.pop("columns")
+        return Summary(**counts, columns=None if listed is None else {c["name"]: c["updates"] for c in listed})
 
     def explain(self) -> str:
         """Describe the plan: which files are read, which are skipped and which are merged."""

@@ -13,12 +13,13 @@ from ._display._card import Card, Rows, Shown
 from ._errors import InvalidArgument, PaimonError
 from ._filtering._filters import Filter
 from ._follow import OnOverwrite
+from ._history import History
 from ._maintenance import Maintenance
 from ._scan import Between, Bound, Mode, Scan, open_scan
 from ._writing import Writing
 
 
-class Table(Maintenance, Writing, Shown):
+class Table(History, Maintenance, Writing, Shown):
     """A Paimon table. It always sees the latest snapshot and schema.
 
     A table can be pickled, shared between threads and used after a fork. Its pickle holds the options that it was
