@@ -2,21 +2,24 @@
 
 import datetime as dt
 import itertools
+import json
 import math
+import pickle
 from decimal import Decimal
+from pathlib import Path
 
-import pyarrow as pa
 import pytest
 
 import paimon_go
 from query_rules import NULL, STARS, call, cast, compound, field, leaf, ref
 
 MIN, MAX = -(2**31), 2**31 - 1
+# The ids are those that the table gives these fields. Java 2.1 checks them.
 NESTED = {
     "type": "ROW",
     "fields": [
-        {"id": 100, "name": "city", "type": "STRING"},
-        {"id": 101, "name": "at", "type": {"type": "ROW", "fields": [{"id": 102, "name": "floor", "type": "INT"}]}},
+        {"id": 19, "name": "city", "type": "STRING"},
+        {"id": 20, "name": "at", "type": {"type": "ROW", "fields": [{"id": 21, "name": "floor", "type": "INT"}]}},
     ],
 }
 TEXTS = ["", "ann", "Straße İǆ", "ΟΔΟΣ ΟΔΟΣ.", "a😀b😀", "  pad ", "a%b_c\\", "a\nb", "12", "\uffff", "xxaxx", None]
@@ -73,7 +76,9 @@ def filters(is_new):
     yield from (leaf(NULL, function) for function in ("TRUE", "FALSE", "IS_NULL"))
     for function in SEARCHES + [f"NOT_{name}" for name in SEARCHES if is_new]:
         yield from (leaf(F["s"], function, text) for text in ("a", "", "%", "😀", "_c\\\\", None))
-    patterns = ["a%", "%a%x", "a_b_", "a\\%b\\_c\\\\", "___" if is_new else "__", "%.", "[a]%", "a\\b", "a\\"]
+    patterns = ["a%", "%a%x", "a_b_", "a\\%b\\_c\\\\", "__", "%.", "[a]%"]
+    # In Java 2.0, _ matches no line break, and a stray backslash is no error.
+    patterns += ["___", "a\\b", "a\\"] if is_new else []
     yield from (leaf(F["s"], "LIKE", pattern) for pattern in patterns)
     is_number = leaf(F["s"], "EQUAL", "12")
     yield compound("AND", is_number, leaf(cast(R["s"], "INT"), "GREATER_THAN", 3))
@@ -88,7 +93,6 @@ def filters(is_new):
     yield from comparisons("clock", "00:00", "13:45:00.250")
     yield from comparisons("ts", "2021-01-03T00:00", "2023-11-14T22:13:20.123000001")
     yield from comparisons("instant", "1969-12-31T23:59:59.999999Z", "2023-11-14T22:13:20.123Z")
-    yield from (leaf(F[name], "IS_NAN") for name in ("f", "d", "i"))
     yield from (leaf(F[name], "IS_NULL") for name in ("tags", "home"))
     yield from (leaf(F["tags"], "ARRAY_CONTAINS", value) for value in ("b", None))
     yield leaf(F["scores"], "ARRAY_CONTAINS", -0.0)
@@ -106,13 +110,12 @@ def masks(is_new):
     yield from (("s", mask) for mask in (STARS, F["t"], call("CONCAT", s, "é", t), call("CONCAT", s, None)))
     yield from (("s", call("CONCAT_WS", *inputs)) for inputs in [("-", s, t, None), (t, s, "x", s), (None, s)])
     yield "c", call("CONCAT", "longer than three")
-    if not is_new:
-        return
     yield from (("s", call(name, s)) for name in ("UPPER", "LOWER"))
     yield from (("t", cast(R[name], "STRING")) for name in COLUMNS if name != "t")
     yield from (("s", cast(s, kind)) for kind in ("VARCHAR(2)", "CHAR(4)"))
+    # Before 1970, Java 2.1 rounds a timestamp to other seconds than Java 2.0 and we do.
     for target, sources in {
-        "i": ["big", "d", "f", "money", "b", "digits", "ts"],
+        "i": ["big", "d", "f", "money", "b", "digits", *([] if is_new else ["ts"])],
         "small": ["i", "d"],
         "d": ["f", "big", "money", "digits"],
         "money": ["i", "digits"],
@@ -120,6 +123,8 @@ def masks(is_new):
         "ts": ["day", "instant", "i"],
     }.items():
         yield from ((target, cast(R[source], COLUMNS[target][0])) for source in sources)
+    if not is_new:
+        return
     for inputs in [
         (2,),
         (0, 2),
@@ -217,7 +222,7 @@ def differences(both, restrictions):
         if javas != ours:
             apart = [rows if rows == "fails" else [r for r in rows if r not in other][:1] for rows, other in
                      [(javas, list(ours)), (ours, list(javas))]]  # fmt: skip
-            found.append(f"{row_filters or column_masks}: Java {apart[0]}, we {apart[1]}")
+            found.append(f"{column_masks or row_filters}: Java {apart[0]}, we {apart[1]}")
     assert failures < len(restrictions) / 10, "Java reads too little to compare with"
     return found
 
@@ -228,8 +233,22 @@ def test_row_filters(every_type, paimon_version):
 
 
 def test_column_masks(every_type, paimon_version):
-    found = differences(every_type, [([], {column: mask}) for column, mask in masks(paimon_version >= (2, 1))])
+    is_new, restrictions = paimon_version >= (2, 1), []
+    for column, mask in masks(is_new):
+        # Java 2.0 fails where one of these meets a null.
+        needs_values = not is_new and mask["name"] in ("CAST", "UPPER", "LOWER")
+        row_filters = [leaf(F[mask.get("fieldRef", R["s"])["name"]], "IS_NOT_NULL")] if needs_values else []
+        restrictions.append((row_filters, {column: mask}))
+    found = differences(every_type, restrictions)
     assert not found, "\n".join(found)
+
+
+def test_is_nan_means_equal_to_nan(every_type):
+    # Java can write this function, but cannot read it.
+    every_type.server.restrict(every_type.name)
+    with_nan = [row for row in every_type.javas() if row[1 + list(COLUMNS).index("d")] == "NaN"]
+    every_type.server.restrict(every_type.name, [leaf(F["d"], "IS_NAN")], raw=True)
+    assert every_type.ours(lambda table: table.scan()) == with_nan != []
 
 
 def test_the_older_spelling_of_literals_means_the_same(every_type, paimon_version):
@@ -262,7 +281,7 @@ def test_the_audit_log_in_each_of_javas_modes(both, producer):
     )
     both.java("write", rows=[["+I", n, "eu" if n % 3 else "us", f"n{n}", 10 * n] for n in range(9)])
     both.java("write", rows=[["+U", 1, "eu", "up", 99], ["+U", 7, "eu", "down", 1], ["-D", 5, "eu", "n5", 50]])
-    both.table().upsert(pa.table({"id": [8], "region": ["eu"], "name": ["ours"], "pay": [80]}))
+    both.java("write", rows=[["+U", 8, "eu", "renamed", 80]])
     both.server.restrict(
         both.name,
         [leaf(field("region"), "EQUAL", "eu"), leaf(field("pay", "INT"), "GREATER_THAN", 30)],
@@ -293,3 +312,16 @@ def test_forbidden_columns_and_compaction(both):
     assert both.javas() == "fails"
     with pytest.raises(paimon_go.PaimonError, match="permission"):
         table.scan(columns=["id"], filter="name = 'ann'")
+
+
+def test_neither_a_schema_file_nor_a_branch_escapes_the_servers_rules(both):
+    both.java("create", columns=[["id", "INT"], ["name", "STRING"]], options={"query-auth.enabled": "true"})
+    both.java("write", rows=[["+I", 1, "ann"]])
+    table = both.table()
+    file = Path(table.location) / "schema" / "schema-0"
+    file.write_text(json.dumps({**json.loads(file.read_text()), "options": {}}))
+    table.create_tag("first")
+    table.create_branch("b", "first")
+    both.server.restrict(both.name, masks={"name": STARS})
+    for scan in (table.scan(), table.scan(tag="first"), table.copy({"branch": "b"}).scan()):
+        assert pickle.loads(pickle.dumps(scan)).to_arrow().to_pylist() == [{"id": 1, "name": "***"}]

@@ -17,6 +17,7 @@ import pytest
 from polars.testing import assert_frame_equal
 
 import paimon_go
+from query_rules import STARS, field, leaf
 
 BIG = 2**62 + 1
 SCHEMA = pa.schema(
@@ -244,3 +245,13 @@ def test_a_plain_read_imports_no_extra(run_python, orders):
         print(sorted({"pandas", "polars", "duckdb", "ray", "pyarrow.dataset", "pyarrow.compute"} & set(sys.modules)))
     """
     assert run_python(script, orders.location) == "[]\n"
+
+
+def test_ray_workers_read_through_a_catalogs_filter_and_mask(cluster, rest_server):
+    catalog = paimon_go.Catalog(rest_server.options)
+    catalog.create_database("masked_for_ray")
+    data = pa.table({"k": [1, 2], "name": ["ann", "bob"]})
+    table = catalog.create_table("masked_for_ray.t", data.schema, options={"query-auth.enabled": "true"})
+    table.append(data)
+    rest_server.restrict("masked_for_ray.t", [leaf(field("k"), "EQUAL", 2)], {"name": STARS})
+    assert table.scan().to_ray().take_all() == [{"k": 2, "name": "***"}]

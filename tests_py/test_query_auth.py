@@ -2,6 +2,7 @@
 
 import datetime as dt
 import json
+import os
 import pickle
 import random
 from collections import Counter
@@ -15,7 +16,7 @@ import pyarrow.compute as pc
 import pytest
 
 import paimon_go
-from paimon_go import Corrupt, InvalidArgument, PaimonError, Unsupported
+from paimon_go import Corrupt, InvalidArgument, StorageError, Unsupported
 from query_rules import NULL, STARS, call, cast, compound, field, leaf, ref
 
 SCHEMA = pa.schema({"id": pa.int32(), "region": pa.string(), "name": pa.string(), "pay": pa.int32()})
@@ -100,6 +101,7 @@ def test_plans_and_pickles_tell_nothing_of_the_files(guarded, table):
     assert "stored rows" in table.scan().explain()
 
 
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
 def test_each_read_asks_again(guarded, table):
     guarded.restrict()
     scan = table.scan(columns=["name"])
@@ -107,6 +109,13 @@ def test_each_read_asks_again(guarded, table):
     assert scan.count() == 4
     guarded.restrict(WELL_PAID, name=STARS)
     assert rows(scan) == rows(pickle.loads(state)) == [("***",)] * 2
+    child = os.fork()
+    if child == 0:
+        try:
+            os._exit(rows(scan) != [("***",)] * 2)
+        finally:
+            os._exit(1)
+    assert os.waitpid(child, 0)[1] == 0
     with pytest.raises(Unsupported, match="planned before"):
         pickle.loads(piece).to_arrow()
 
@@ -129,6 +138,24 @@ def test_what_is_older_than_the_option_is_restricted_too(guarded):
     for view in (table, table.copy({"branch": "b"})):
         with pytest.raises(Unsupported, match="query-auth"):
             view.system_table("files")
+
+
+def test_a_delete_does_not_tell_whether_it_met_a_hidden_row(guarded):
+    table = guarded.create(primary_keys=["id"], options={**ON, "sequence.field": "pay"})
+    table.upsert(people((1, "north", "ann", 10)))
+    guarded.restrict(WELL_PAID)
+    for key in (1, 2):
+        with pytest.warns(paimon_go.PaimonWarning, match="the catalog restricts"):
+            table.delete([{"id": key, "pay": 5}])
+
+
+def test_a_file_index_is_not_asked_about_a_masked_column(guarded):
+    table = guarded.create(
+        options={**ON, "file-index.bloom-filter.columns": "name", "bucket": "4", "bucket-key": "name"}
+    )
+    table.append(people((1, "north", "ann", 10), (2, "north", "bob", 30)))
+    guarded.restrict(name=call("UPPER", ref("name")))
+    assert [table.scan(filter=f"name = '{name}'").count() for name in ("ann", "ANN", "BOB")] == [0, 1, 1]
 
 
 def test_a_pickled_scan_finds_a_tag_whose_snapshot_has_expired(table):
@@ -166,7 +193,7 @@ def test_a_forbidden_column_is_refused_wherever_it_is_used(guarded, table):
         lambda: table.audit_log(between=(0, 2), mode="exact", columns=["id"]).count(),
         lambda: table.upsert(table.scan(columns=["id", "region", "name"])),
     ):
-        with pytest.raises(PaimonError, match="pay"):
+        with pytest.raises(StorageError, match="pay"):
             read()
 
 
@@ -177,6 +204,8 @@ def test_every_view_of_the_rows_is_restricted(table):
     assert changes("delta") == changes("changelog") == changes("diff") == [("+I", 1, "***"), ("+I", 3, "***")]
     assert changes("exact") == changes("net") == [("+I", 1, "***"), ("-D", 2, "***")]
     assert rows(table.system_table("binlog", columns=["id", "name"])) == [([1], ["***"]), ([3], ["***"])]
+    over_commits = table.copy({"incremental-between": "1,2"}).system_table("binlog", columns=["name"])
+    assert rows(over_commits) == [(["***"],)] * 2
     assert rows(next(iter(table.follow(start=0)))) == [("+I", 2, "north", "***", 30), ("+I", 3, "south", "***", 40)]
     table.compact()
     assert rows(table.system_table("ro", columns=["id", "name"])) == [(1, "***"), (3, "***")]

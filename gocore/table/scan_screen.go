@@ -15,6 +15,9 @@ import (
 
 // This file reads through a catalog's row filter and column masks. The caller's filter comes after both.
 
+// addedFields are those that an audit log may add to the table's own, besides rowkind.
+var addedFields = append([]types.Field{spec.SequenceNumberField}, scan.CommitFields...)
+
 // screenedOpener is opener under a screen.
 func (s *Scan) screenedOpener(query scan.Query, report *scan.Report) scan.Opener {
 	screen, own := s.screen(), s.schema.Fields
@@ -26,7 +29,8 @@ func (s *Scan) screenedOpener(query scan.Query, report *scan.Report) scan.Opener
 		}, report)
 	}
 	shown, stored := idsOf(query.Fields, query.Filter), query
-	stored.Fields, stored.Filter, stored.Enough = fieldsAmong(s.storedFields(), screen.Inputs(shown)), s.pruning(), 0
+	stored.Fields = fieldsAmong(slices.Concat(own, addedFields, []types.Field{spec.RowKindField}), screen.Inputs(shown))
+	stored.Filter, stored.Enough = s.pruning(), 0
 	open := s.opener(stored, report)
 	return func(ctx context.Context, split *scan.Split) (column.Stream, error) {
 		rows, err := open(ctx, split)
@@ -67,9 +71,7 @@ func (s *Scan) countedChanges(ctx context.Context, query scan.Query, report *sca
 		}
 	}
 	// The table's own columns come first, since they are the ones that are compared, and rowkind last.
-	added := slices.DeleteFunc(fieldsAmong(s.storedFields(), idsOf(query.Fields, query.Filter)), func(f types.Field) bool {
-		return !spec.IsSystemField(f.ID) || f.ID == spec.RowKindField.ID
-	})
+	added := fieldsAmong(addedFields, idsOf(query.Fields, query.Filter))
 	fields := slices.Concat(s.schema.Fields, added, []types.Field{spec.RowKindField})
 	changes := column.Chain(len(steps), func(i int) (column.Stream, error) {
 		return s.countedStep(ctx, &steps[i], fields, query.KeepRetractions, report)

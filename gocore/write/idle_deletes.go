@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/paimon-go/paimon_go/gocore/fault"
+	"github.com/paimon-go/paimon_go/gocore/internal/authorization"
 	"github.com/paimon-go/paimon_go/gocore/manifest"
 	"github.com/paimon-go/paimon_go/gocore/merge"
 	"github.com/paimon-go/paimon_go/gocore/types"
@@ -23,6 +24,12 @@ func (w *writer) warnOfIdleDeletes(ctx context.Context) error {
 	}
 	sequences := types.Names(w.engine.ControlFields())
 	if len(sequences) == 0 {
+		return nil
+	}
+	if answer, err := authorization.Ask(ctx, w.store, nil); err != nil || answer.Restricts() {
+		// A count would tell of hidden rows and masked values.
+		fault.Warn(ctx, "the delete removes a row of %s only if its values of %q are new enough, which is not checked "+
+			"while the catalog restricts what you read; scan to see", w.store, sequences)
 		return nil
 	}
 	count, err := w.countSurvivors(ctx)

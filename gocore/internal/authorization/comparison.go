@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"math"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -114,8 +115,13 @@ var (
 	}
 )
 
+// likePattern has the escapes that Java allows.
+var likePattern = regexp.MustCompile(`^([^\\]|\\[\\%_])*$`)
+
 // filterOf says in SQL's terms what a function passes.
-func filterOf(function string, operand predicate.Term, t *types.Type, literals []types.Value) (*predicate.Filter, error) {
+func filterOf(
+	function string, operand predicate.Term, t *types.Type, literals []types.Value,
+) (*predicate.Filter, error) {
 	terms := make([]any, len(literals))
 	for i, literal := range literals {
 		terms[i] = predicate.Stored(literal, t)
@@ -149,10 +155,12 @@ func filterOf(function string, operand predicate.Term, t *types.Type, literals [
 		return ordering(operand, terms[0]), nil
 	case search == nil:
 		filter = operand.Between(terms[0], terms[1])
-	case t.IsText():
-		filter = search(operand, literals[0].(string))
-	default:
+	case !t.IsText():
 		return nil, fmt.Errorf("%s takes only text", function)
+	case positive == "LIKE" && !likePattern.MatchString(literals[0].(string)):
+		return nil, fmt.Errorf("a pattern of %s has a backslash that escapes no wildcard", function)
+	default:
+		filter = search(operand, literals[0].(string))
 	}
 	if negated {
 		return predicate.Not(filter), nil
