@@ -19,7 +19,7 @@ NESTED = {
     "type": "ROW",
     "fields": [
         {"id": 19, "name": "city", "type": "STRING"},
-        {"id": 20, "name": "at", "type": {"type": "ROW", "fields": [{"id": 21, "name": "floor", "type": "INT"}]}},
+        {"id": 21, "name": "at", "type": {"type": "ROW", "fields": [{"id": 20, "name": "floor", "type": "INT"}]}},
     ],
 }
 TEXTS = ["", "ann", "Straße İǆ", "ΟΔΟΣ ΟΔΟΣ.", "a😀b😀", "  pad ", "a%b_c\\", "a\nb", "12", "\uffff", "xxaxx", None]
@@ -99,6 +99,8 @@ def filters(is_new):
     for function, values in itertools.product(("ARRAYS_OVERLAP", "ARRAY_CONTAINS_ALL"), ([], "ab", "bc", ["b", None])):
         yield leaf(F["tags"], function, *values)
     yield leaf({"name": "NESTED_FIELD_REF", "fieldRef": R["home"], "path": ["at", "floor"]}, "IS_NULL")
+    another_city = ref("home", {"type": "ROW", "fields": [{"id": 77, "name": "city", "type": "STRING"}]})
+    yield leaf({"name": "NESTED_FIELD_REF", "fieldRef": another_city, "path": ["city"]}, "IS_NULL")
     yield leaf(call("DATE_ADD", R["day"], R["i"]), "LESS_THAN", "2022-01-01")
     yield leaf(call("DATE_TRUNC", R["day"], "year"), "EQUAL", "2024-01-01")
 

@@ -240,6 +240,17 @@ def test_a_follower_passes_over_a_commit_that_changed_nothing_visible(guarded, t
     assert (changes.snapshot_id, rows(changes)) == (last, [("+I", 4, "west", "***", 60)])
 
 
+def test_the_calls_on_top_of_exact_changes_are_restricted(guarded, table):
+    for masked in ("name", "region"):
+        guarded.restrict(WELL_PAID, **{masked: STARS})
+        for read in (table.changes, table.blame, table.versions):
+            shown = str(rows(read()))
+            assert "30" in shown
+            assert [word for word in ("west", "'di'", "'ann'" if masked == "name" else "north") if word in shown] == []
+    with pytest.raises(Unsupported, match="query-auth"):
+        table.history()
+
+
 def test_metadata_and_reads_without_the_server_are_refused(table):
     for name in ("options", "files", "partitions", "snapshots", "manifests", "schemas", "tags", "buckets"):
         with pytest.raises(Unsupported, match="query-auth"):

@@ -1,6 +1,7 @@
 package authorization
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 
@@ -17,8 +18,11 @@ type binder struct {
 	inputs []int
 }
 
-// fieldRef also has an index and a type, which may be out of date.
-type fieldRef struct{ Name string }
+// fieldRef names a column. Its index and type are those of the rule's time, so the table's count.
+type fieldRef struct {
+	Name string
+	Type json.RawMessage
+}
 
 // find returns the column that a rule's name stands for, if the schema that is read has it.
 func (b *binder) find(name string) (_ types.Field, isRead bool, _ error) {

@@ -92,12 +92,21 @@ func (b *binder) nested(spelled *transformJSON) (*transform, error) {
 	if len(spelled.Path) == 0 {
 		return nil, errors.New("a NESTED_FIELD_REF lacks its path")
 	}
+	var meant types.Type
+	if json.Unmarshal(spelled.FieldRef.Type, &meant) != nil {
+		return nil, errNotJSON
+	}
 	inner, positions := outer.result, []int(nil)
 	for _, name := range spelled.Path {
 		at := types.IndexOfName(inner.Fields, name)
 		if inner.Kind != types.Row || at < 0 {
 			return nil, fmt.Errorf("the column %q has no field %q", spelled.FieldRef.Name, name)
 		}
+		was := types.IndexOfName(meant.Fields, name)
+		if was < 0 || meant.Fields[was].ID != inner.Fields[at].ID {
+			return nil, fmt.Errorf("the field %q of %q is not the one that it was written for", name, spelled.FieldRef.Name)
+		}
+		meant = *meant.Fields[was].Type
 		inner, positions = inner.Fields[at].Type, append(positions, at)
 	}
 	return &transform{result: inner.Nullable(), compute: func(in rows) (*column.Vector, error) {
