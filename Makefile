@@ -32,7 +32,7 @@ WITH_JDK := $(if $(JDK),JAVA_HOME=$(TOOLS)/jdk/lib/jvm PATH="$(TOOLS)/jdk/bin:$$
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "%-15s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 
-demo: lib $(VENV)/.installed ## Read the audit log of a bundled table, and expire its snapshots
+demo: lib $(VENV)/.installed ## Tell what changed in a bundled table, and expire its snapshots
 	$(BIN)/paimon-go demo
 
 lib: ## Build the shared library in place, with the debug operations that tests use

@@ -36,7 +36,5 @@ func init() {
 		}
 		return s.Summary(c.ctx)
 	})
-	reads("scan.pairing", func(_ *call, s *table.Scan, _ none) (any, error) {
-		return map[string]any{"keys": s.PrimaryKeys(), "pairs_updates": s.PairsUpdates()}, nil
-	})
+	reads("scan.pairing", func(_ *call, s *table.Scan, _ none) (any, error) { return s.Pairing(), nil })
 }

@@ -353,3 +353,24 @@ def test_values_that_java_gives(guarded):
     ]:
         guarded.restrict(leaf(field(column), function, *literals))
         assert table.scan().count() == count, function
+
+
+def test_blame_versions_and_summaries_see_only_what_is_shown_and_history_is_refused(table, guarded):
+    cells = table.blame(between=(1, 2), columns=["id", "rowkind", "_column", "_old", "_new"])
+    (stars,) = {name for (name,) in rows(table.scan(columns=["name"]))}
+    assert rows(cells) == [
+        (1, "+I", "name", None, stars),
+        (1, "+I", "pay", None, "50"),
+        (2, "-D", "name", stars, None),
+        (2, "-D", "pay", "30", None),
+    ]
+    assert table.blame("name = 'cyd'").count() == table.versions("name = 'cyd'").count() == 0
+    assert table.changes().summary() == paimon_go.Summary(3, 0, 1, {"name": 0, "pay": 0})
+    spans = ["name", "pay", "_from_snapshot", "_to_snapshot"]
+    expected = [(stars, 30, 1, 2), (stars, 40, 1, None), (stars, 50, 2, None)]
+    assert rows(table.versions(columns=spans)) == expected
+    guarded.restrict(WELL_PAID, name=STARS, id=NULL)
+    assert rows(pickle.loads(pickle.dumps(table.versions(between=(1, 2), columns=spans)))) == expected
+    assert {row[0] for row in rows(table.blame())} == {None}
+    with pytest.raises(Unsupported, match="query-auth"):
+        table.history()

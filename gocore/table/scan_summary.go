@@ -144,23 +144,26 @@ func (s *Scan) Within(ctx context.Context, between [2]scan.Bound) (*Scan, error)
 	return &part, nil
 }
 
-// PairsUpdates reports whether each -U that the scan shows is directly followed by its own +U, unless a limit ends it.
-func (s *Scan) PairsUpdates() bool {
-	if !s.comparesStates() || s.pin.Derived != nil {
-		return false
-	}
-	for _, pass := range s.passes {
-		if _, rest := pass.filter.Split(s.isSameInAnUpdate); rest != nil {
-			return false
-		}
-	}
-	return true
+// Pairing says how to tell that a -U and the +U directly after it are one update, since a filter may keep either alone.
+type Pairing struct {
+	// Columns are those in which the two rows then agree. The scan need not show them.
+	Columns []string `json:"columns"`
+	// Always says that the scan's filters part no update.
+	Always bool `json:"always"`
 }
 
-// PrimaryKeys returns the names of the key's columns, if the scan is of a range of commits.
-func (s *Scan) PrimaryKeys() []string {
-	if s.pin.Range == nil {
+// Pairing returns nil unless the scan is of exact or net changes.
+func (s *Scan) Pairing() *Pairing {
+	if !s.comparesStates() || s.pin.Derived != nil || s.pin.View != auditView {
 		return nil
 	}
-	return slices.Clone(s.schema.PrimaryKeys)
+	pairing := &Pairing{Columns: types.Names(keysOf(s.schema)), Always: true}
+	if s.pin.Range.Mode == audit.Exact {
+		pairing.Columns = append(pairing.Columns, scan.CommitFields[0].Name)
+	}
+	for _, pass := range s.passes {
+		_, rest := pass.filter.Split(s.isSameInAnUpdate)
+		pairing.Always = pairing.Always && rest == nil
+	}
+	return pairing
 }

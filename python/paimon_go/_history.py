@@ -10,6 +10,7 @@ from . import _arguments
 from ._arguments import TimeOrAge
 from ._boundary import _native
 from ._boundary._opened import Opened
+from ._display._commits import as_commits
 from ._errors import InvalidArgument, Unsupported
 from ._filtering import _filters
 from ._filtering._filters import Filter
@@ -122,7 +123,8 @@ class History(Opened):
         """
         with explaining_times(*_ends(between)):
             ends = _range(since, until, between)
-            return _native.to_table(self._call("table.history", limit=limit, between=ends, columns=_names(columns)))
+            commits = self._call("table.history", limit=limit, between=ends, columns=_names(columns))
+        return as_commits(_native.to_table(commits))
 
     def _pin(self, operation: str, ends: Bounds, names: list[str] | None, filter: Filter | None = None) -> Scan:
         if filter is None or isinstance(filter, str):

@@ -13,11 +13,12 @@ from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 import pyarrow as pa
 
 from . import _arguments
-from ._arguments import TimeOrAge
+from ._arguments import EPOCH, TimeOrAge
 from ._boundary import _native
 from ._boundary._native import Handle
 from ._boundary._opened import Opened
 from ._display._card import MOST_ROWS, Card, Rows, Shown
+from ._display._updates import Updates
 from ._errors import InvalidArgument, NotFound, PaimonError, Unsupported
 from ._filtering import _filters
 from ._filtering._filters import Filter, Remainder
@@ -90,6 +91,11 @@ def parse_time(timestamp: object, name: str = "timestamp") -> int:
     return int(_native.call("process.parse_time", None, {"text": _arguments.time_or_age(name, timestamp)}))
 
 
+def instant(time: TimeOrAge | None, name: str = "timestamp") -> dt.datetime | None:
+    """Return a time, an age or text for either as an end of a range, in which text would name a tag."""
+    return None if time is None else EPOCH + dt.timedelta(milliseconds=parse_time(time, name))
+
+
 def bounds(between: object) -> list[dict[str, object]]:
     """Return a range as Go takes it."""
     if not isinstance(between, (tuple, list)) or len(between) != 2:
@@ -154,10 +160,21 @@ class Scan(Shown):
             version = f"snapshot {self.snapshot_id}" if self.snapshot_id else "no snapshot"
         card = Card("Scan", f"of {self._table._location}, {version}")
         try:
-            card.tables.append(Rows(self._refine(limit=MOST_ROWS + 1).to_arrow(), preview=True))
+            updates = self._updates()
+            first = self._refine(limit=(MOST_ROWS + 1) * (1 if updates is None else 2))
+            card.tables.append(Rows(first.to_arrow(), preview=True, updates=updates))
         except PaimonError as error:
             card.facts["cannot be read"] = str(error)
         return card
+
+    def _updates(self) -> Updates | None:
+        """Return what shows each update as one row, if the scan has exact changes and they can be told apart."""
+        pairing, names = self._call("scan.pairing"), self.schema.names
+        if pairing is None or "rowkind" not in names:
+            return None
+        if pairing["always"] and all(remainder.expression is None for remainder in self._remainders):
+            return Updates(names, [])
+        return Updates(names, pairing["columns"]) if set(pairing["columns"]) <= set(names) else None
 
     def __getstate__(self) -> dict[str, Any]:
         return {**self.__dict__, "_live": None}

@@ -7,6 +7,7 @@ import math
 import re
 import unicodedata
 from collections.abc import Sequence
+from dataclasses import dataclass
 from itertools import accumulate, pairwise
 from typing import Any
 
@@ -14,6 +15,33 @@ import pyarrow as pa
 
 # Controls, and the marks that reorder text: on a terminal they can hide or forge what is shown.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+
+ARROW = " → "
+_OLD_COLOUR, _NEW_COLOUR, _PLAIN_COLOUR = "\x1b[31m", "\x1b[1;32m", "\x1b[0m"
+
+
+@dataclass(frozen=True)
+class Changed:
+    """A cell that an update changed, with both values as `plain` spells them."""
+
+    old: object
+    new: object
+
+    def texts(self, length: int | None) -> tuple[str, str]:
+        """Return both values as text of at most that many characters, cut so that what differs still shows."""
+        old, new = unmistakable(self.old), unmistakable(self.new)
+        if length is None:
+            return old, new
+        shared = next((at for at, (a, b) in enumerate(zip(old, new, strict=False)) if a != b), min(len(old), len(new)))
+        if max(len(old), len(new)) > length and shared > length // 2:
+            old, new = (f"…{whole[shared - length // 4 :]}" for whole in (old, new))
+        return shortened(old, length), shortened(new, length)
+
+
+def unmistakable(value: object) -> str:
+    """Return `text`, in quotes if it could be taken for null, for nothing or for a change."""
+    is_misleading = isinstance(value, str) and (value in ("null", "") or value != value.strip() or "→" in value)
+    return json.dumps(value, ensure_ascii=False) if is_misleading else text(value)
 
 
 def rows(data: pa.Table | pa.RecordBatch) -> list[tuple[Any, ...]]:
@@ -116,6 +144,11 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
+def is_blame(schema: pa.Schema) -> bool:
+    """Say whether rows have the old or new values of a blame, in which all is text but null."""
+    return "_old" in schema.names or "_new" in schema.names
+
+
 def is_numeric(kind: pa.DataType) -> bool:
     """Say whether a column is aligned to the right."""
     return bool(pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_decimal(kind))
@@ -129,28 +162,52 @@ def width(shown: str) -> int:
 
 
 class Grid:
-    """Lays rows out in columns of text. A column grows when a later row needs it to."""
+    """Lays rows out in columns of text. A column grows when a later row needs it to.
 
-    def __init__(self, right_aligned: Sequence[bool], cell_length: int | None = None) -> None:
+    Args:
+        right_aligned: For each column, whether it is.
+        cell_length: The most characters of a value.
+        changes: Whether the cells tell of changes, so that text must look neither like null nor like a `Changed`.
+        colour: Whether to mark those with a terminal's colours too.
+    """
+
+    def __init__(
+        self,
+        right_aligned: Sequence[bool],
+        cell_length: int | None = None,
+        *,
+        changes: bool = False,
+        colour: bool = False,
+    ) -> None:
         self._right_aligned = right_aligned
         self._cell_length = cell_length
+        self._text = unmistakable if changes else text
+        self._colour = colour
         self._widths = [0] * len(right_aligned)
 
     def lines(self, values: Sequence[Sequence[object]]) -> list[str]:
         """Return a line for each row."""
         cells = [[self._cell(value) for value in row] for row in values]
         for row in cells:
-            self._widths = [max(most, width(cell)) for most, cell in zip(self._widths, row, strict=True)]
+            self._widths = [max(most, taken) for most, (_, taken) in zip(self._widths, row, strict=True)]
         return ["  ".join(map(_padded, row, self._widths, self._right_aligned)).rstrip() for row in cells]
 
-    def _cell(self, value: object) -> str:
-        whole = text(value)
-        return printable(whole if self._cell_length is None else shortened(whole, self._cell_length))
+    def _cell(self, value: object) -> tuple[str, int]:
+        """Return what to print, and the columns that it takes."""
+        if isinstance(value, Changed):
+            old, new = map(printable, value.texts(self._cell_length))
+            plain = old + ARROW + new
+            coloured = f"{_OLD_COLOUR}{old}{_PLAIN_COLOUR}{ARROW}{_NEW_COLOUR}{new}{_PLAIN_COLOUR}"
+            return coloured if self._colour else plain, width(plain)
+        whole = self._text(value)
+        shown = printable(whole if self._cell_length is None else shortened(whole, self._cell_length))
+        return shown, width(shown)
 
 
-def _padded(cell: str, columns: int, right_aligned: bool) -> str:
-    padding = " " * (columns - width(cell))
-    return padding + cell if right_aligned else cell + padding
+def _padded(cell: tuple[str, int], columns: int, right_aligned: bool) -> str:
+    shown, taken = cell
+    padding = " " * (columns - taken)
+    return padding + shown if right_aligned else shown + padding
 
 
 def grid(data: pa.Table) -> list[str]:

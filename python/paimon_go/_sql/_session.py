@@ -21,6 +21,7 @@ from .._filtering import _expression
 from .._filtering._condition import Translation
 from .._scan import Scan, open_scan
 from . import _case, _procedures, _shutdown, _syntax
+from ._functions import FUNCTIONS
 from ._syntax import Statement, Tree, quote_name
 
 if TYPE_CHECKING:
@@ -37,7 +38,6 @@ _DEFAULT_DATABASE = "default"
 # DuckDB takes these for its own databases and schemas, whatever their case.
 _RESERVED_DATABASES = {"temp", "system", "memory", "main", "information_schema", "pg_catalog"}
 _MISSING_TABLE = re.compile(r"Table with name (.*?) does not exist", re.DOTALL)
-_CHANGES_ARGUMENTS = ["table", "after", "until", "mode", "commit_info"]
 
 
 def run(catalog: Catalog, query: str) -> pa.Table:
@@ -183,8 +183,8 @@ class _Session:
 
     def _attach(self, node: Tree) -> bool:
         """Give DuckDB what a node of the tree refers to, and return whether the node had to change."""
-        if node.get("type") == "TABLE_FUNCTION" and node["function"]["function_name"].lower() == "paimon_changes":
-            _syntax.point_at(self._connection, node, self._register(self._changes(node)), "paimon_changes")
+        if node.get("type") == "TABLE_FUNCTION" and (name := node["function"]["function_name"].lower()) in FUNCTIONS:
+            _syntax.point_at(self._connection, node, self._register(self._answer(name, node["function"])), name)
             return True
         if node.get("type") != "BASE_TABLE" or node.get("catalog_name"):
             return False
@@ -219,11 +219,11 @@ class _Session:
         _syntax.point_at(self._connection, node, source, name)
         return True
 
-    def _register(self, scan: Scan) -> str:
-        self._names.refuse_ambiguous(scan.schema)
+    def _register(self, rows: Scan | pa.Table) -> str:
+        self._names.refuse_ambiguous(rows.schema)
         self._sources += 1
         name = f"paimon scan {self._sources}"
-        self._connection.register(name, _Source(scan, self.failures))
+        self._connection.register(name, _Source(rows, self.failures) if isinstance(rows, Scan) else rows)
         return name
 
     def _open(self, database: str, name: str, **version: Any) -> Scan:
@@ -253,10 +253,10 @@ class _Session:
                 return {"timestamp": dt.datetime.fromtimestamp(query.fetchall()[0][0] / 1000, dt.timezone.utc)}
         raise InvalidArgument("AT takes VERSION => a snapshot id or a tag's name, or TIMESTAMP => a time")
 
-    def _changes(self, node: Tree) -> Scan:
-        given = _syntax.arguments(self._connection, node["function"], _CHANGES_ARGUMENTS)
-        table = _procedures.table_named(self._catalog, given.pop("table", None))
-        return table.audit_log(between=(given.pop("after", None), given.pop("until", None)), **given)
+    def _answer(self, name: str, call: Tree) -> Scan | pa.Table:
+        function = FUNCTIONS[name]
+        given = _syntax.arguments(self._connection, call, ["table", *function.arguments])
+        return function.answer(_procedures.table_named(self._catalog, given.pop("table", None)), given)
 
 
 def _in_utc(table: pa.Table) -> pa.Table:

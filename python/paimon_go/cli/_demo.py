@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+import sys
+
 from .._demo import demo_table
 from .._display import _cells
+from .._display._card import Rows
 from .._display._cells import counted, size
 from . import _output
 from ._common import Arguments, Commands, add_command
+from ._formats import takes_colour
 
 
 def add_commands(commands: Commands) -> None:
@@ -16,9 +20,13 @@ def add_commands(commands: Commands) -> None:
 
 
 def demo(arguments: Arguments) -> None:
-    """Read the audit log of a small table that Java Paimon wrote, and expire the snapshots of a copy."""
+    """Tell what changed in a small table that Java Paimon wrote, and expire the snapshots of a copy."""
     kept = None if arguments.keep is None else demo_table(arguments.keep).location
     table = demo_table()
+    exact = table.changes(columns=["_commit_snapshot", "rowkind", *table.schema.names])
+    changes = Rows(exact.to_arrow(), updates=exact._updates())
+    blame = table.blame("id = 1", columns=["status", "rowkind", "_old", "_new", "_commit_snapshot", "_commit_time"])
+    cells, summary = blame.to_arrow(), exact.summary()
     history = table.audit_log(between=(None, None), commit_info=True).to_arrow()
     history = history.select(["_commit_snapshot", "rowkind", *table.schema.names])
     before = table.audit_log().to_arrow()
@@ -27,6 +35,8 @@ def demo(arguments: Arguments) -> None:
     after = table.audit_log().to_arrow()
 
     facts = {
+        "changes": _cells.records(changes.data),
+        "blame": _cells.records(cells),
         "history": _cells.records(history),
         "audit_log": _cells.records(before),
         "plan": {"snapshots": plan.snapshots, "files": len(plan.files), "bytes": plan.bytes},
@@ -35,12 +45,14 @@ def demo(arguments: Arguments) -> None:
         "kept": kept,
     }
     steps = [
+        ("Every change to shop.orders", "table.changes()", changes.lines(colour=takes_colour(sys.stdout))),
         (
-            "Every change to shop.orders",
-            "table.audit_log(between=(None, None), commit_info=True)",
-            _cells.grid(history),
+            "When did the status of order 1 change, and from what?",
+            'table.blame("id = 1", columns=["status"])',
+            _cells.grid(cells),
         ),
-        ("Without a range, each key's last change", "table.audit_log()", _cells.grid(before)),
+        ("How much changed in all", "table.changes().summary()", repr(summary).split("\n")),
+        ("Java's audit log: each key's last change", "table.audit_log()", _cells.grid(before)),
         (
             "A preview of an expiry, which deletes nothing",
             "table.plan_expiry(retain_max=1, retain_min=1)",
@@ -55,4 +67,9 @@ def demo(arguments: Arguments) -> None:
     ]
     lines = [line for title, call, shown in steps for line in (f"# {title}", f">>> {call}", *shown, "")]
     advice = "paimon_go.demo_table()" if kept is None else kept
-    _output.report(arguments, facts, [*lines, f"To try it yourself, there is a fresh copy: {advice}"])
+    if arguments.json:
+        _output.print_json(facts)
+    else:
+        # The grids have made the table's text printable, and what they add to it may be colours.
+        print(*lines, sep="\n")
+        _output.print_line(f"To try it yourself, there is a fresh copy: {advice}")

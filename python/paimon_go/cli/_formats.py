@@ -4,18 +4,28 @@ from __future__ import annotations
 
 import io
 import json
-from typing import Any, BinaryIO
+import os
+from typing import IO, Any, BinaryIO
 
 import pyarrow as pa
 
 from .._display import _cells
+from .._display._updates import Updates
 from .._errors import InvalidArgument, Unsupported
 
 _TERMINAL_CELL_LENGTH = 60
 
 
+def takes_colour(sink: IO[Any]) -> bool:
+    """Say whether output goes to a terminal whose user has not turned colours off."""
+    return sink.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+
+
 class Format:
     """Writes batches to a sink, flushing each."""
+
+    updates: Updates | None = None
+    """What shows each update as one row, in a format that is for people."""
 
     def __init__(self, sink: BinaryIO, schema: pa.Schema, *, raw: bool) -> None:
         self._sink = sink
@@ -51,12 +61,19 @@ class Format:
 
 class _Table(Format):
     def _write(self, batch: pa.RecordBatch) -> None:
-        rows = _cells.rows(batch)
+        rows = _cells.rows(batch) if self.updates is None else self.updates.joined(_cells.rows(batch))
         if not self._started:
             numeric = [_cells.is_numeric(kind) for kind in self._schema.types]
-            self._grid = _cells.Grid(numeric, _TERMINAL_CELL_LENGTH if self._sink.isatty() else None)
+            length = _TERMINAL_CELL_LENGTH if self._sink.isatty() else None
+            changes = self.updates is not None or _cells.is_blame(self._schema)
+            self._grid = _cells.Grid(numeric, length, changes=changes, colour=takes_colour(self._sink))
             rows.insert(0, tuple(self._schema.names))
         self._print(self._grid.lines(rows))
+
+    def finish(self) -> None:
+        super().finish()
+        if self.updates is not None:
+            self._print(self._grid.lines(self.updates.rest()))
 
 
 class _JsonLines(Format):

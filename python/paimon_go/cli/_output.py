@@ -16,6 +16,7 @@ import pyarrow as pa
 
 from .._arguments import local_path
 from .._display import _cells, _progress
+from .._display._updates import Updates
 from .._errors import InvalidArgument
 from ._common import Arguments
 from ._formats import FORMATS, Format
@@ -67,11 +68,11 @@ def chosen_format(arguments: Arguments) -> str:
     return str(name)
 
 
-def write_rows(arguments: Arguments, rows: pa.Table | pa.RecordBatchReader) -> None:
+def write_rows(arguments: Arguments, rows: pa.Table | pa.RecordBatchReader, updates: Updates | None = None) -> None:
     """Write rows as they come, as the arguments of `add_row_output` ask."""
     reader = rows.to_reader() if isinstance(rows, pa.Table) else rows
     with row_writer(arguments, chosen_format(arguments), reader.schema) as writer, _progress.Display() as display:
-        written = 0
+        writer.updates, written = updates, 0
         for batch in reader:
             writer.write(batch)
             written += batch.num_rows

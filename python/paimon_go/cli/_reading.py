@@ -3,17 +3,15 @@
 from __future__ import annotations
 
 import argparse
-import datetime as dt
 import itertools
 import sys
 from typing import Any
 
 import pyarrow as pa
 
-from .._arguments import EPOCH
 from .._catalog import Catalog
 from .._errors import InvalidArgument, PaimonError, warn
-from .._scan import Bound, parse_time
+from .._scan import Bound
 from .._table import Table
 from . import _output
 from ._common import (
@@ -27,6 +25,7 @@ from ._common import (
     open_table,
     options,
 )
+from ._selection import add_range, add_selection, range_of
 
 _TABLES = pa.schema([("database", pa.string()), ("table", pa.string()), ("location", pa.string())])
 _RANGE_OPTIONS = "incremental-between", "incremental-between-timestamp"
@@ -41,23 +40,19 @@ def add_commands(commands: Commands) -> None:
 
     add_table(add_command(commands, "info", info))
 
-    _add_selection(add_command(commands, "snapshots", snapshots))
+    add_selection(add_command(commands, "snapshots", snapshots))
 
     parser = add_command(commands, "scan", scan)
-    _add_selection(parser)
+    add_selection(parser)
     _add_version(parser)
     parser.add_argument("--system-table", metavar="NAME", help="read a system table, such as files or partitions")
 
     parser = add_command(commands, "audit-log", audit_log)
-    _add_selection(parser)
+    add_selection(parser)
     _add_version(parser)
     span = parser.add_argument_group("a range of changes")
     span.add_argument("--history", action="store_true", help="every change that is kept")
-    span.add_argument(
-        "--between", metavar="A,B", help="after A, up to and including B: snapshot ids or tags; either may be left out"
-    )
-    span.add_argument("--since", metavar="TIME", help=f"after {TIME_HELP}")
-    span.add_argument("--until", metavar="TIME", help="up to and including this time")
+    add_range(span)
     span.add_argument("--mode", choices=("auto", "delta", "changelog", "diff", "exact", "net"), default="auto")
     span.add_argument("--commit-info", action="store_true", help="add columns that say which commit made each change")
     follow = parser.add_argument_group("following")
@@ -72,22 +67,10 @@ def add_commands(commands: Commands) -> None:
     _output.add_row_output(parser)
 
 
-def _add_selection(parser: argparse.ArgumentParser) -> None:
-    add_table(parser)
-    parser.add_argument("--columns", type=_names, metavar="A,B", help="the columns, in the order wanted")
-    parser.add_argument("--filter", metavar="SQL", help="a condition, such as \"id = 2 AND status <> 'paid'\"")
-    parser.add_argument("--limit", type=int, metavar="N", help="the most rows")
-    _output.add_row_output(parser)
-
-
 def _add_version(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--snapshot", type=int, metavar="ID", help="as of this snapshot")
     parser.add_argument("--tag", help="as of this tag")
     parser.add_argument("--timestamp", metavar="TIME", help=f"as of {TIME_HELP}")
-
-
-def _names(word: str) -> list[str]:
-    return [name.strip() for name in word.split(",")]
 
 
 def _given(arguments: Arguments, *names: str) -> dict[str, Any]:
@@ -189,19 +172,7 @@ def _range(arguments: Arguments) -> tuple[Bound, Bound] | None:
     by_time = arguments.since is not None or arguments.until is not None
     if arguments.history + (arguments.between is not None) + by_time > 1:
         raise InvalidArgument("give only one of --history, --between, and --since with --until")
-    if by_time:
-        since, until = (None if end is None else _instant(end) for end in (arguments.since, arguments.until))
-        return since, until
-    if arguments.between is None:
-        return (None, None) if arguments.history else None
-    ends: list[Bound] = [int(end) if end.isdecimal() else end or None for end in _names(arguments.between)]
-    if len(ends) != 2:
-        raise InvalidArgument("--between takes two ends with a comma between them, such as 3,7 or 3, or v1,v2")
-    return ends[0], ends[1]
-
-
-def _instant(text: str) -> dt.datetime:
-    return EPOCH + dt.timedelta(milliseconds=parse_time(text))
+    return (None, None) if arguments.history else range_of(arguments)
 
 
 def _follow(arguments: Arguments, table: Table, between: tuple[Bound, Bound] | None, request: dict[str, Any]) -> None:

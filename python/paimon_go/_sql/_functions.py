@@ -1,0 +1,79 @@
+"""The table functions, which tell of a table's past."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import pyarrow as pa
+
+from .._errors import InvalidArgument
+from .._scan import Between, Scan, instant
+
+if TYPE_CHECKING:
+    from .._table import Table
+
+Given = dict[str, Any]
+
+
+class Function(NamedTuple):
+    """A function's arguments after the table, in their order, and how it answers for a table."""
+
+    arguments: list[str]
+    answer: Callable[[Table, Given], Scan | pa.Table]
+
+
+def _between(given: Given) -> Between:
+    """Take the range out of the arguments. Text is a tag for ``after``, and for an ``until`` that goes with that."""
+    after, since, until = (given.pop(name, None) for name in ("after", "since", "until"))
+    if after is not None and since is not None:
+        raise InvalidArgument("after and since both give the start of the range; leave one out")
+    if after is not None:
+        return after, until
+    return instant(since, "since"), instant(until, "until") if isinstance(until, str) else until
+
+
+def _exact_changes(table: Table, given: Given) -> Scan:
+    between = _between(given)
+    return table.changes(between=between, **given)
+
+
+def _changes(table: Table, given: Given) -> Scan:
+    if "since" not in given and "net" not in given:
+        return table.audit_log(between=(given.pop("after", None), given.pop("until", None)), **given)
+    if "mode" in given or "commit_info" in given:
+        raise InvalidArgument("since and net ask for the exact changes; leave mode and commit_info out")
+    return _exact_changes(table, given)
+
+
+def _blame(table: Table, given: Given) -> Scan:
+    between = _between(given)
+    return table.blame(between=between, **given)
+
+
+def _versions(table: Table, given: Given) -> Scan:
+    between = _between(given)
+    return table.versions(between=between, **given)
+
+
+def _history(table: Table, given: Given) -> pa.Table:
+    between = _between(given)
+    return table.history(between=between, **given)
+
+
+def _summary(table: Table, given: Given) -> pa.Table:
+    summary = _exact_changes(table, given).summary()
+    counts = {name: pa.array([getattr(summary, name)], pa.int64()) for name in ("inserted", "updated", "deleted")}
+    columns = pa.array([list((summary.columns or {}).items())], pa.map_(pa.string(), pa.int64()))
+    return pa.table({**counts, "columns": columns})
+
+
+FUNCTIONS = {
+    "paimon_changes": Function(
+        ["after", "until", "mode", "commit_info", "since", "net", "filter", "columns"], _changes
+    ),
+    "paimon_blame": Function(["after", "until", "since", "filter", "columns"], _blame),
+    "paimon_versions": Function(["after", "until", "since", "filter", "columns"], _versions),
+    "paimon_summary": Function(["after", "until", "since", "net", "filter", "columns"], _summary),
+    "paimon_history": Function(["limit", "after", "until", "since", "columns"], _history),
+}
