@@ -119,16 +119,34 @@ def test_a_consumer_behind_a_dangling_link_still_holds_its_snapshots(table, link
 
 @pytest.mark.parametrize("branch", ["main", "dev"])
 @pytest.mark.parametrize("loss", SNAPSHOTS_LOST)
-def test_no_id_is_used_again_and_expiry_keeps_the_evidence(table, loss, branch):
+def test_no_table_starts_again_and_expiry_keeps_the_evidence(table, loss, branch):
     SNAPSHOTS_LOST[loss](Path(table.location, "" if branch == "main" else "branch/branch-dev"))
     damaged, before = table.copy({"branch": branch}), files_of(table)
-    with pytest.raises(Corrupt, match="restore"):
-        damaged.append([{"k": 9}])
+    if loss != "the newest":
+        with pytest.raises(Corrupt, match="restore"):
+            damaged.append([{"k": 9}])
     for expired in table, damaged:
         with pytest.raises(Corrupt):
             expired.expire_snapshots(**KEEP_ONE)
     assert files_of(table) == before
     assert not table.verify().ok
+
+
+@pytest.mark.parametrize("branch", ["main", "dev"])
+def test_a_write_over_lost_snapshots_warns_and_leaves_a_note_that_stops_upkeep(table, branch):
+    root = Path(table.location, "" if branch == "main" else "branch/branch-dev")
+    remove(*snapshots(3, 4))(root)
+    damaged = table.copy({"branch": branch})
+    with pytest.warns(PaimonWarning, match="lost the snapshots after 2"):
+        assert damaged.append([{"k": 8}]) == 3
+    assert damaged.append([{"k": 9}]) == 4
+    assert keys_of(damaged) == [1, 2, 8, 9]
+    check_that_upkeep_stops(table)
+    with pytest.raises(Corrupt, match="snapshot/LOST"):
+        damaged.expire_snapshots(**KEEP_ONE)
+    remove("snapshot/LOST")(root)
+    assert table.verify().ok
+    assert table.remove_orphan_files("now").num_rows
 
 
 def test_what_is_left_reads_with_a_warning_and_removing_the_hint_gives_up_the_rest(table):
@@ -157,6 +175,30 @@ def test_manifests_alone_show_a_loss_but_a_failed_first_commit_is_none(paimon_ca
     for call in lost.scan, lambda: lost.audit_log(between=(0, None)), lambda: lost.alter_options({"owner": "x"}):
         with pytest.raises(Corrupt, match="drop the table"):
             call()
+
+
+def test_the_manifests_of_one_snapshot_that_inherited_them_show_a_loss(paimon_catalog):
+    table = paimon_catalog.create_table("db.t", SCHEMA)
+    for k in range(3):
+        table.append([{"k": k}])
+    table.expire_snapshots(**KEEP_ONE)
+    remove("snapshot")(Path(table.location))
+    with pytest.raises(Corrupt, match="drop the table"):
+        table.append([{"k": 9}])
+    check_that_upkeep_stops(table)
+
+
+@pytest.mark.parametrize("has_branch", [False, True])
+def test_a_first_commit_beside_old_manifests_warns(paimon_catalog, has_branch):
+    table = paimon_catalog.create_table("db.t", SCHEMA)
+    table.append([{"k": 1}])
+    if has_branch:
+        table.create_branch("empty")
+    remove("snapshot")(Path(table.location))
+    for path in files_of(table):
+        os.utime(path, (1e9, 1e9))
+    with pytest.warns(PaimonWarning, match="manifests of an earlier commit"):
+        assert table.append([{"k": 2}]) == 1
 
 
 def test_a_table_that_lost_its_schemas_is_not_made_anew_until_it_is_dropped(catalog, table, capsys):

@@ -34,13 +34,21 @@ func (s *Store) Hint(ctx context.Context, family Family, hint string) (int64, er
 }
 
 // CheckNewest fails with fault.Corrupt if the branch has lost the snapshots after newest, which is the highest id
-// that the caller found, or 0 if it found none.
+// that the caller found, or 0 if it found none, or if a commit has noted such a loss. It is for those who delete.
+func (s *Store) CheckNewest(ctx context.Context, newest int64) error {
+	if err := s.checkNoneAfter(ctx, newest); err != nil {
+		return err
+	}
+	return s.checkNoLossIsNoted(ctx)
+}
+
+// checkNoneAfter fails with fault.Corrupt if there is a sign of a snapshot after newest.
 //
 // Every writer creates a snapshot before it names it in LATEST, and a rollback lowers LATEST before it removes any.
 // So a sign of a later snapshot is innocent only if the table moved while we looked, and looking again shows that.
 //
 // Under a catalog's server nothing is checked: the server says which snapshot is the latest, whatever the files say.
-func (s *Store) CheckNewest(ctx context.Context, newest int64) error {
+func (s *Store) checkNoneAfter(ctx context.Context, newest int64) error {
 	if s.Server() != nil {
 		return nil
 	}
@@ -69,7 +77,7 @@ func (s *Store) CheckNewest(ctx context.Context, newest int64) error {
 // CheckNewestToRead is CheckNewest for a reader. The newest snapshot that is left is still a true state of the table,
 // and the way to save its rows, so that is only warned of. An empty table in the place of a full one is refused.
 func (s *Store) CheckNewestToRead(ctx context.Context, newest int64) error {
-	err := s.CheckNewest(ctx, newest)
+	err := s.checkNoneAfter(ctx, newest)
 	if newest == 0 || err == nil || ctx.Err() != nil {
 		return err
 	}
@@ -119,13 +127,21 @@ func idOf(snapshot *spec.Snapshot) int64 {
 	return snapshot.ID
 }
 
-// checkBuildsOn refuses to build on a parent, which may be nil, under a schema, if the branch has lost later ones of
-// either. The new file would take the id of a lost one.
+// checkBuildsOn refuses to build on a parent, which may be nil, if the branch has lost the parent's schema or all of
+// its snapshots. If only later snapshots are gone, someone may have rolled back by hand, so the commit notes that.
 func (s *Store) checkBuildsOn(ctx context.Context, parent *spec.Snapshot, schemaID int64) error {
 	if err := s.checkHasSchemaOf(parent, schemaID); err != nil {
 		return err
 	}
-	return s.CheckNewest(ctx, idOf(parent))
+	err := s.checkNoneAfter(ctx, idOf(parent))
+	switch {
+	case parent != nil && errors.Is(err, fault.Corrupt):
+		return s.noteLoss(ctx, parent.ID)
+	case parent == nil && err == nil:
+		return s.warnOfOldManifests(ctx)
+	default:
+		return err
+	}
 }
 
 // checkAlterable is checkBuildsOn for a new schema, which depends only on whether there are snapshots, and on which
@@ -138,7 +154,7 @@ func (s *Store) checkAlterable(ctx context.Context) error {
 	case err != nil:
 		return err
 	case latest == nil:
-		return s.CheckNewest(ctx, 0)
+		return s.checkNoneAfter(ctx, 0)
 	}
 	schema, err := s.LatestSchema(ctx)
 	if err != nil {

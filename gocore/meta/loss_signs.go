@@ -62,16 +62,14 @@ func (s *Store) signOutsideSnapshotDir(ctx context.Context) (string, error) {
 }
 
 // signAmongManifests looks for what no failed first commit can leave: a manifest that one list inherited from
-// another, or that deletes files.
+// another, one that deletes files, or a list with the manifests of several writers.
 func (s *Store) signAmongManifests(ctx context.Context) (string, error) {
 	const mostLists = 200
 	names, err := s.FS.ListNames(ctx, storage.Join(s.Root, "manifest"))
 	if err != nil {
 		return "", err
 	}
-	names = slices.DeleteFunc(names, func(name string) bool {
-		return !strings.HasPrefix(name, "manifest-list-") || strings.Contains(name, ".")
-	})
+	names = slices.DeleteFunc(names, func(name string) bool { return !isManifestList(name) })
 	slices.Sort(names)
 	listed := map[string]bool{}
 	for _, name := range names[:min(len(names), mostLists)] {
@@ -80,7 +78,7 @@ func (s *Store) signAmongManifests(ctx context.Context) (string, error) {
 			return "", err
 		}
 		for _, m := range metas {
-			if listed[m.Name] || m.Deleted > 0 {
+			if listed[m.Name] || m.Deleted > 0 || writerOf(m.Name) != writerOf(metas[0].Name) {
 				return "its manifests show that it had several commits", nil
 			}
 			listed[m.Name] = true
@@ -88,6 +86,13 @@ func (s *Store) signAmongManifests(ctx context.Context) (string, error) {
 	}
 	return "", nil
 }
+
+func isManifestList(name string) bool {
+	return strings.HasPrefix(name, "manifest-list-") && !strings.Contains(name, ".")
+}
+
+// writerOf returns what the names of one writer's manifests have in common: manifest-<uuid>-, without the counter.
+func writerOf(manifest string) string { return strings.TrimRight(manifest, "0123456789") }
 
 func (s *Store) signOfTable(ctx context.Context) (string, error) {
 	ids, err := s.IDs(ctx, Snapshots)
