@@ -62,3 +62,15 @@ def test_java_carries_on_after_staged_writes(tmp_path, java, options):
     java("write", rows=[["+I", 7, 9]])
     java("compact")
     assert ordered(java("read")["rows"]) == [[key, min(key, 2) if key < 7 else 9] for key in range(8)]
+
+
+def test_char_keys_in_orc_files_never_show_twice(java, tmp_path):
+    options = {"bucket": "3", "file.format": "orc"}
+    java("create", columns=[["k", "CHAR(3)"], ["v", "INT"]], primary_keys=["k"], options=options)
+    java("write", rows=[["+I", key + "  ", 0] for key in "abcdef"])
+    table = paimon_go.Catalog(tmp_path).get_table("db.t")
+    with pytest.raises(paimon_go.Unsupported, match="drop its padding"):
+        table.upsert([{"k": "a", "v": 1}])
+    table.overwrite(table.scan())
+    table.upsert([{"k": key, "v": 1} for key in "abcdef"])
+    assert sorted(table.scan().to_arrow().to_pylist(), key=str) == [{"k": key + "  ", "v": 1} for key in "abcdef"]

@@ -89,3 +89,11 @@ def test_a_key_that_is_stored_twice_can_be_mended(with_chars):
     table.delete([{"p": "xyz", "k": "a"}])
     table.upsert([{"p": "xyz", "k": k, "v": 1} for k in "abc"])
     assert rows(table.scan(columns=["k", "v"])) == [("a  ", 1), ("b", 1), ("c  ", 1)]
+
+
+def test_the_first_char_keys_of_an_orc_table_are_not_padded(with_chars):
+    table = with_chars()
+    table.alter_options({"file.format": "orc"})
+    with pytest.warns(PaimonWarning, match="without padding"):
+        table.upsert([{"p": "xyz", "k": "a ", "v": 1}])
+    assert rows(table.scan()) == [("xyz", "a", 1)]

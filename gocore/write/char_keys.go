@@ -12,6 +12,7 @@ import (
 	"github.com/paimon-go/paimon_go/gocore/column"
 	"github.com/paimon-go/paimon_go/gocore/commit"
 	"github.com/paimon-go/paimon_go/gocore/fault"
+	"github.com/paimon-go/paimon_go/gocore/internal/option"
 	"github.com/paimon-go/paimon_go/gocore/spec"
 	"github.com/paimon-go/paimon_go/gocore/types"
 )
@@ -21,6 +22,9 @@ import (
 // Paimon stores and compares CHAR values byte for byte. Spark pads them with spaces, when it writes and again when it
 // reads, so a table that stores both "a" and "a  " shows it one key twice. Other writers do not pad. So a key keeps
 // the spelling that the table has for it, and a new key is padded, unless the table's keys are known not to be.
+//
+// ORC drops the padding on reading, while buckets and key ranges still go by it. So the new keys of an ORC table are
+// padded only if its others are, and a key that has lost its padding cannot be written: no spelling would meet it.
 type charKeys struct {
 	*writer
 	// columns has the positions of those columns among the table's.
@@ -41,6 +45,8 @@ type storedKeys struct {
 	padding
 	// digests are sorted. They are kept only if some key is short.
 	digests []uint64
+	// paddedInORC says that the first or the last key of an ORC file was written with padding.
+	paddedInORC bool
 }
 
 // The spellings of a key, in the order in which they are looked for.
@@ -163,12 +169,27 @@ func (c *charKeys) choose(ctx context.Context, spellings [][]*column.Vector, row
 			c.stored[string(name)] = stored
 		}
 		spelling := stored.find(keys, row)
+		hasLostPadding := spelling >= 0 && stored.paddedInORC && c.isShort(spellings, spelling, row)
+		if hasLostPadding && c.request.Operation != Overwrite {
+			return nil, fault.Unsupported.Errorf("%s has a CHAR key of the data in ORC files, which drop its padding, so "+
+				"a write would show it twice; change that row with Spark, or overwrite the table with a scan of itself", c.store)
+		}
+		if hasLostPadding {
+			spelling = asPadded
+		}
 		if spelling < 0 {
 			spelling = c.spellingOfNewKeys(ctx, stored)
 		}
 		chosen[row] = int32(spelling*rows + row)
 	}
 	return chosen, nil
+}
+
+// isShort reports whether a row's key lacks padding in some spelling.
+func (c *charKeys) isShort(spellings [][]*column.Vector, spelling, row int) bool {
+	return slices.ContainsFunc(c.columns, func(at int) bool {
+		return len(spellings[spelling][at].Bytes(row)) < len(spellings[asPadded][at].Bytes(row))
+	})
 }
 
 // find returns the spelling in which a row's key is stored, or -1.
@@ -184,7 +205,8 @@ func (s *storedKeys) find(keys [][]*column.Vector, row int) int {
 }
 
 func (c *charKeys) spellingOfNewKeys(ctx context.Context, stored *storedKeys) int {
-	if stored.padded || c.bounds.padded || (!stored.short && !c.bounds.short) {
+	mayBePadded := !stored.short && !c.bounds.short && option.FileFormat.In(c.store.Options(c.schema)) != "orc"
+	if stored.padded || c.bounds.padded || mayBePadded {
 		return asPadded
 	}
 	if !c.warned && c.request.Operation != Delete {

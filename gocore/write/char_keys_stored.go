@@ -3,6 +3,7 @@ package write
 import (
 	"context"
 	"slices"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/zeebo/xxh3"
@@ -11,6 +12,7 @@ import (
 	"github.com/paimon-go/paimon_go/gocore/column"
 	"github.com/paimon-go/paimon_go/gocore/commit"
 	"github.com/paimon-go/paimon_go/gocore/fault"
+	"github.com/paimon-go/paimon_go/gocore/manifest"
 	"github.com/paimon-go/paimon_go/gocore/scan"
 	"github.com/paimon-go/paimon_go/gocore/types"
 )
@@ -25,29 +27,38 @@ func (p *padding) note(text []byte, t *types.Type) {
 	}
 }
 
+func (p *padding) noteValues(values []types.Value, fields []types.Field) {
+	for i, value := range values {
+		if text, isText := value.(string); isText && fields[i].Type.Kind == types.Char {
+			p.note([]byte(text), fields[i].Type)
+		}
+	}
+}
+
+// noteBounds notes the first and the last key of a file, as they were written.
+func (p *padding) noteBounds(e manifest.Entry, keyFields []types.Field) error {
+	for _, bound := range []binaryrow.Row{e.File.MinKey, e.File.MaxKey} {
+		values, err := bound.Decode(keyFields)
+		if err != nil {
+			return fault.Damaged("the manifest entry of "+e.File.Name, err)
+		}
+		p.noteValues(values, keyFields)
+	}
+	return nil
+}
+
 // readBounds loads the table's files, and notes the padding of their partitions and of their first and last keys.
 func (c *charKeys) readBounds(ctx context.Context) (err error) {
 	c.table, err = c.committer.Latest(ctx, commit.Scope{All: true}, c.state)
 	if err != nil {
 		return err
 	}
-	note := func(values []types.Value, fields []types.Field) {
-		for i, value := range values {
-			if text, isText := value.(string); isText && fields[i].Type.Kind == types.Char {
-				c.bounds.note([]byte(text), fields[i].Type)
-			}
-		}
-	}
 	keyFields := c.schema.KeyFields()
 	for _, p := range c.table.Partitions {
-		note(p.Values, c.schema.PartitionFields())
+		c.bounds.noteValues(p.Values, c.schema.PartitionFields())
 		for _, e := range p.Files {
-			for _, bound := range []binaryrow.Row{e.File.MinKey, e.File.MaxKey} {
-				values, err := bound.Decode(keyFields)
-				if err != nil {
-					return fault.Damaged("the manifest entry of "+e.File.Name, err)
-				}
-				note(values, keyFields)
+			if err := c.bounds.noteBounds(e, keyFields); err != nil {
+				return err
 			}
 		}
 	}
@@ -83,6 +94,16 @@ func (c *charKeys) readKeys(ctx context.Context, trimmed []types.Value) (*stored
 func (c *charKeys) addKeys(ctx context.Context, keys *storedKeys, p *commit.Partition) error {
 	fields, _ := c.schema.FieldsNamed(c.schema.PrimaryKeys)
 	chars := charKeysAmong(c.schema, fields)
+	var inORC padding
+	for _, e := range p.Files {
+		if !strings.HasSuffix(e.File.Name, ".orc") {
+			continue
+		}
+		if err := inORC.noteBounds(e, c.schema.KeyFields()); err != nil {
+			return err
+		}
+	}
+	keys.paddedInORC = keys.paddedInORC || inORC.padded
 	var encoded []byte
 	r := keyReader{c.store, c.schema}
 	return r.eachBatch(ctx, p.Files, p.Indexes, scan.Query{Fields: fields}, func(batch *column.Batch) error {
