@@ -241,3 +241,9 @@ def test_an_option_of_reads_does_not_reach_a_write(create, steering, stored):
     if stored:
         table.alter_options(unset=list(steering))
     assert table.scan(columns=["id", "n"]).to_arrow().to_pylist() == [{"id": 1, "n": 2}]
+
+
+def test_a_rest_catalog_warns_of_a_doubtful_option_too(rest_server):
+    catalog, options = paimon_go.Catalog(rest_server.options), {"file-index.novel.columns": "id"}
+    with pytest.warns(paimon_go.PaimonWarning, match="unless a plug-in has that index"):
+        catalog.create_table("doubtful.t", pa.schema({"id": pa.int64()}), options=options)

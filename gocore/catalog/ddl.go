@@ -46,6 +46,9 @@ func (c *Catalog) CreateTable(ctx context.Context, name string, definition ddl.D
 	if err := c.names.CreateTable(ctx, id.name(), schema); err != nil {
 		return nil, err
 	}
+	if c.files == nil {
+		ddl.WarnOfDoubts(ctx, schema)
+	}
 	return c.Table(ctx, name)
 }
 

@@ -104,6 +104,13 @@ func (c *checker) refusal() error {
 	return nil
 }
 
+// WarnOfDoubts warns of what is odd in a new table's schema, for a catalog that creates it without Create.
+func WarnOfDoubts(ctx context.Context, schema *spec.Schema) {
+	for _, p := range check(schema).problems {
+		fault.Warn(ctx, "%v", p.err)
+	}
+}
+
 // judge refuses a schema for a problem that the one before it lacked, which is nil for a new table. Otherwise it warns
 // of the new problems that are tolerated, and of the old ones that are not.
 func judge(ctx context.Context, store *meta.Store, before, after *spec.Schema) error {
