@@ -175,7 +175,7 @@ def test_replication_in_one_line(keyed):
     copy.write_changes(source.audit_log(between=(None, 3), commit_info=True))
     assert rows(copy.scan()) == rows(source.scan())
     source.overwrite([{"id": 3, "n": 30}])
-    with pytest.warns(paimon_go.PaimonWarning), pytest.raises(InvalidArgument, match='mode "diff"'):
+    with pytest.warns(paimon_go.PaimonWarning), pytest.raises(InvalidArgument, match='mode="diff"'):
         copy.write_changes(source.audit_log(between=(3, 4)))
     copy.write_changes(source.audit_log(between=(3, 4), mode="diff"))
     assert rows(copy.scan()) == [(3, None, 30)]

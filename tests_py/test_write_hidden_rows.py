@@ -162,3 +162,9 @@ def test_a_changelog_that_is_behind_says_so(tmp_path, case_table):
     table.audit_log(between=(0, 3))
     with pytest.warns(PaimonWarning, match="is behind"):
         table.audit_log(between=(0, 5))
+
+
+def test_a_scan_without_splits_warns_only_if_it_hides_rows(pending):
+    with pytest.warns(PaimonWarning, match="no splits"):
+        assert pending.scan(snapshot=1).splits() == []
+    assert pending.scan(snapshot=2, filter="id = 99").splits() == []

@@ -7,7 +7,7 @@ from datetime import datetime, timezone
 import pyarrow as pa
 import pytest
 
-from paimon_go import CommitConflict, InvalidArgument, PaimonWarning
+from paimon_go import CommitConflict, InvalidArgument, PaimonWarning, Table
 from writing import PAIRS, editing, rows
 
 pytestmark = pytest.mark.filterwarnings("error::paimon_go.PaimonWarning")
@@ -56,6 +56,17 @@ def test_a_delete_conflicts_only_if_one_of_its_keys_has_changed(paimon_catalog, 
         table.delete(doomed.to_reader())
         expected = [row for row in expected if row[0] not in (0, 2, 4)]
     assert rows(table.scan()) == expected
+
+
+@pytest.mark.parametrize("write", [Table.delete, Table.overwrite])
+def test_a_scan_through_a_link_is_the_tables_own(paimon_catalog, tmp_path, write):
+    table = paimon_catalog.create_table("db.t", PAIRS, ["id"])
+    table.upsert([{"id": 1, "v": "old"}])
+    (tmp_path / "link").symlink_to(table.location)
+    scan = Table(tmp_path / "link").scan()
+    table.upsert([{"id": 1, "v": "new"}])
+    with pytest.raises(CommitConflict):
+        write(table, scan)
 
 
 def test_a_delete_of_a_chosen_snapshot_or_of_splits_does_not_conflict(paimon_catalog):
@@ -146,6 +157,27 @@ def test_an_overwrite_warns_before_it_commits_what_may_be_a_spent_stream(three):
     for empty in [], (row for row in ()), three.scan(snapshot=1, filter="id < 0"):
         three.overwrite(empty)
     assert three.scan().count() == 0
+
+
+class Exporter:
+    def __init__(self, reader):
+        self.__arrow_c_stream__ = reader.__arrow_c_stream__
+
+
+@pytest.mark.parametrize("wrap", [lambda reader: [reader], Exporter, lambda _: {"id": iter([])}])
+def test_a_spent_stream_is_noticed_within_other_data(three, wrap):
+    reader = three.scan().to_arrow().to_reader()
+    before = reader.read_all().num_rows
+    with pytest.raises(PaimonWarning, match="gave no rows"):
+        three.overwrite(wrap(reader))
+    assert three.scan().count() == before
+
+
+def test_a_retry_does_not_take_the_rest_of_a_reader_in_a_list(three):
+    parts = [three.scan().to_arrow(), three.scan().to_arrow().to_reader()]
+    three.overwrite(parts)
+    with pytest.raises(InvalidArgument, match="read from already"):
+        three.overwrite(parts)
 
 
 def commit_times(table):

@@ -7,6 +7,7 @@ import (
 
 	"github.com/paimon-go/paimon_go/gocore/audit"
 	"github.com/paimon-go/paimon_go/gocore/fault"
+	"github.com/paimon-go/paimon_go/gocore/internal/advice"
 	"github.com/paimon-go/paimon_go/gocore/internal/option"
 	"github.com/paimon-go/paimon_go/gocore/manifest"
 	"github.com/paimon-go/paimon_go/gocore/spec"
@@ -29,7 +30,7 @@ func (s *Scan) warnOfChangelogLag(ctx context.Context) error {
 	lags, err := s.changelogLags(ctx, loggedAt)
 	if lags {
 		fault.Warn(ctx, `the changelog of %s is behind: changes that were committed by snapshot %d are not in it until `+
-			`its writer compacts them; the mode "delta" shows them as they were written`, s.table.store, r.End)
+			"its writer compacts them; %s shows them as they were written", s.table.store, r.End, advice.Mode(audit.Delta))
 	}
 	// The range does not need these manifests, and they may have expired.
 	if errors.Is(err, fault.NotFound) || errors.Is(err, fault.Corrupt) {

@@ -3,14 +3,17 @@ package table
 import (
 	"cmp"
 	"context"
+	"os"
 	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/paimon-go/paimon_go/gocore/audit"
 	"github.com/paimon-go/paimon_go/gocore/fault"
+	"github.com/paimon-go/paimon_go/gocore/internal/advice"
 	"github.com/paimon-go/paimon_go/gocore/internal/option"
 	"github.com/paimon-go/paimon_go/gocore/spec"
+	"github.com/paimon-go/paimon_go/gocore/storage"
 	"github.com/paimon-go/paimon_go/gocore/write"
 )
 
@@ -55,7 +58,7 @@ func (t *Table) guard(ctx context.Context, origin Origin, input *arrow.Schema, r
 	if err := t.checkNothingHiddenIsLost(ctx, origin, input, request.Operation); err != nil {
 		return err
 	}
-	own := origin.Location == t.store.Root && origin.Branch == t.store.Branch
+	own := isSameDirectory(origin.Location, t.store.Root) && origin.Branch == t.store.Branch
 	if own && (request.Operation == write.Overwrite || request.Operation == write.Delete) {
 		request.ReadAt = origin.Latest
 	}
@@ -70,6 +73,16 @@ func (t *Table) guard(ctx context.Context, origin Origin, input *arrow.Schema, r
 	return origin.scan.checkComplete(ctx, request.Operation, own)
 }
 
+// isSameDirectory also knows a local directory under another name, as a symbolic link or a second mount gives it.
+func isSameDirectory(a, b string) bool {
+	if a == b || a == "" || !storage.CapabilitiesOf(a).OSPaths || !storage.CapabilitiesOf(b).OSPaths {
+		return a == b
+	}
+	first, firstErr := os.Stat(a)
+	second, secondErr := os.Stat(b)
+	return firstErr == nil && secondErr == nil && os.SameFile(first, second)
+}
+
 // checkChanges refuses a range that skips an overwrite, and a diff that would be merged.
 func (t *Table) checkChanges(ctx context.Context, origin Origin) error {
 	if origin.Exact {
@@ -78,7 +91,7 @@ func (t *Table) checkChanges(ctx context.Context, origin Origin) error {
 	if !origin.Diff && origin.SkippedOverwrite == 0 {
 		return nil
 	}
-	const skipped = "the range has no rows for the overwrite in snapshot %d, so the copy would differ from its source; %s"
+	const skipped = "the range has no rows for the overwrite in snapshot %d, so the copy would differ from its source; "
 	schema, err := t.Schema(ctx)
 	if err != nil {
 		return err
@@ -91,9 +104,9 @@ func (t *Table) checkChanges(ctx context.Context, origin Origin) error {
 		return fault.InvalidArgument.Errorf("a diff makes a copy only where each change replaces a whole row, "+
 			"which %s rules out; %s", obstacle, startAgain)
 	case schema.HasPrimaryKey() && obstacle == "":
-		return fault.InvalidArgument.Errorf(skipped, origin.SkippedOverwrite, `read it in the mode "diff"`)
+		return fault.InvalidArgument.Errorf(skipped+"read it with %s", origin.SkippedOverwrite, advice.Mode(audit.Diff))
 	default:
-		return fault.InvalidArgument.Errorf(skipped, origin.SkippedOverwrite, startAgain)
+		return fault.InvalidArgument.Errorf(skipped+startAgain, origin.SkippedOverwrite)
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 
 	"github.com/paimon-go/paimon_go/gocore/audit"
 	"github.com/paimon-go/paimon_go/gocore/fault"
+	"github.com/paimon-go/paimon_go/gocore/internal/advice"
 	"github.com/paimon-go/paimon_go/gocore/internal/option"
 	"github.com/paimon-go/paimon_go/gocore/manifest"
 	"github.com/paimon-go/paimon_go/gocore/scan"
@@ -85,7 +86,7 @@ func (s *Scan) checkNoFileIsHidden(ctx context.Context, own bool) error {
 		return fault.InvalidArgument.Errorf(lacks+", so nothing was written; scan the table, not its system table ro", store)
 	case isPostponed && changes != nil && changes.Mode == audit.Delta:
 		return fault.InvalidArgument.Errorf(lacks+" in postponed buckets, and no later delta will bring them, so nothing "+
-			`was written; read the range in the mode "diff"`, store)
+			"was written; read the range with %s", store, advice.Mode(audit.Diff))
 	case isPostponed && changes != nil:
 		fault.Warn(ctx, lacks+" in postponed buckets; the changes of that compaction will bring them", store)
 	case isPostponed:
@@ -96,6 +97,14 @@ func (s *Scan) checkNoFileIsHidden(ctx context.Context, own bool) error {
 			"write the whole scan, or compact the table and scan again", store)
 	}
 	return nil
+}
+
+// warnIfAllIsHidden is for a scan without splits. A copy that goes split by split would then check nothing.
+func (s *Scan) warnIfAllIsHidden(ctx context.Context, skipped scan.Skipped) {
+	if skipped.Uncompacted > 0 && s.pin.Range == nil && s.pin.View != readOptimizedView {
+		fault.Warn(ctx, "the scan of %s has no splits, but there are committed rows that wait for a compaction; "+
+			"to copy them, write the whole scan", s.table.store)
+	}
 }
 
 // skippedFiles plans the scan, or the one that it is a split of, and returns what that leaves out.

@@ -212,8 +212,12 @@ func (s *Scan) Splits(ctx context.Context) ([]*Scan, error) {
 		recorded.Planned(report)
 	}
 	recorded.End(err)
-	if err != nil || len(splits) == 0 {
+	if err != nil {
 		return nil, err
+	}
+	if len(splits) == 0 {
+		s.warnIfAllIsHidden(ctx, report.FilesSkipped)
+		return nil, nil
 	}
 	groups := [][]*scan.Split{splits}
 	if !slices.ContainsFunc(s.passes, func(p pass) bool { return p.limit != nil }) {

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import inspect
 import weakref
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sized
 
 import pyarrow as pa
 
 from .._boundary._native import Batches, Rows
 from .._errors import InvalidArgument, warn
-from .._scan import origin_of
+from .._scan import Scan, origin_of
+from ._rows import is_chunk
 
 # The living readers and generators from which a write has taken rows.
 _used: dict[weakref.ref[object], None] = {}
@@ -18,18 +19,21 @@ _used: dict[weakref.ref[object], None] = {}
 
 def checked(data: object, convert: Callable[[], Rows], *, overwrites: bool) -> Rows:
     """Return the rows that `convert` makes of some data, with a watch on them if the data can be read only once."""
-    if not isinstance(data, (pa.RecordBatchReader, Iterator)) and not hasattr(data, "read_next_batch"):
+    streams = [part for part in _parts_of(data) if _may_run_dry(part)]
+    if not streams:
         return convert()
-    _check_unread(data, overwrites)
-    suspect = overwrites and not _is_fresh(data)
-    if inspect.isgenerator(data):
-        # Its first item is taken at once, to see what it yields.
-        _note_use(data)
+    for stream in streams:
+        _check_unread(stream, overwrites)
+    suspect = overwrites and not all(map(_is_fresh, streams))
+    # A generator's first item is taken at once, to see what it yields.
+    for stream in filter(inspect.isgenerator, streams):
+        _note_use(stream)
     rows = convert()
 
     def batches() -> Iterator[pa.RecordBatch]:
-        if isinstance(data, pa.RecordBatchReader):
-            _note_use(data)
+        for stream in streams:
+            if isinstance(stream, pa.RecordBatchReader):
+                _note_use(stream)
         count = 0
         for batch in rows:
             count += batch.num_rows
@@ -39,6 +43,20 @@ def checked(data: object, convert: Callable[[], Rows], *, overwrites: bool) -> R
             warn("the stream gave no rows, perhaps because it had been read before; the overwrite adds none")
 
     return Batches(rows.schema, batches())
+
+
+def _parts_of(data: object) -> Iterable[object]:
+    """Return the columns of a dict, the chunks of a list, or else the data itself."""
+    if isinstance(data, Mapping):
+        return data.values()
+    return data if isinstance(data, (list, tuple)) and data and is_chunk(data[0]) else [data]
+
+
+def _may_run_dry(data: object) -> bool:
+    """Whether reading may use something up. An Arrow stream with a length is a table or a frame."""
+    if isinstance(data, (pa.RecordBatchReader, Iterator)) or hasattr(data, "read_next_batch"):
+        return True
+    return hasattr(data, "__arrow_c_stream__") and not isinstance(data, (Sized, Scan))
 
 
 def _check_unread(data: object, overwrites: bool) -> None:
