@@ -52,16 +52,17 @@ linters:
         changes:
           files:
             - "**/gocore/**"
-            - "!**/gocore/{catalog,internal/rest,internal/metastore,directory,table,activity,audit,follow,write,compact,internal/deletions}/**"
+            - "!**/gocore/{catalog,internal/rest,internal/metastore,directory,table,activity,audit,internal/views,follow,write,compact,internal/deletions}/**"
           deny:
             - pkg: github.com/paimon-go/paimon_go/gocore/audit
+            - pkg: github.com/paimon-go/paimon_go/gocore/internal/views
             - pkg: github.com/paimon-go/paimon_go/gocore/follow
             - pkg: github.com/paimon-go/paimon_go/gocore/write
             - pkg: github.com/paimon-go/paimon_go/gocore/compact
         jobs:
           files:
             - "**/gocore/**"
-            - "!**/gocore/{catalog,internal/rest,internal/metastore,directory,table,activity,audit,follow,write,compact,internal/deletions,scan,system,commit,ddl,maintain,internal/liveness,internal/timeline}/**"
+            - "!**/gocore/{catalog,internal/rest,internal/metastore,directory,table,activity,audit,internal/views,follow,write,compact,internal/deletions,scan,system,commit,ddl,maintain,internal/liveness,internal/timeline}/**"
           deny:
             - pkg: github.com/paimon-go/paimon_go/gocore/scan
             - pkg: github.com/paimon-go/paimon_go/gocore/system
@@ -73,7 +74,7 @@ linters:
         rows:
           files:
             - "**/gocore/**"
-            - "!**/gocore/{catalog,internal/rest,internal/metastore,directory,table,activity,audit,follow,write,compact,internal/deletions,scan,system,commit,ddl,maintain,internal/liveness,internal/timeline,merge,aggregate,datafile,deletionvector,fileindex,predicate,bucket,ingest,filewrite,internal/change,internal/authorization}/**"
+            - "!**/gocore/{catalog,internal/rest,internal/metastore,directory,table,activity,audit,internal/views,follow,write,compact,internal/deletions,scan,system,commit,ddl,maintain,internal/liveness,internal/timeline,merge,aggregate,datafile,deletionvector,fileindex,predicate,bucket,ingest,filewrite,internal/change,internal/authorization}/**"
           deny:
             - pkg: github.com/paimon-go/paimon_go/gocore/merge
             - pkg: github.com/paimon-go/paimon_go/gocore/aggregate
@@ -88,15 +89,16 @@ linters:
         metadata:
           files:
             - "**/gocore/**"
-            - "!**/gocore/{catalog,internal/rest,internal/metastore,directory,table,activity,audit,follow,write,compact,internal/deletions,scan,system,commit,ddl,maintain,internal/liveness,internal/timeline,merge,aggregate,datafile,deletionvector,fileindex,predicate,bucket,ingest,filewrite,internal/change,internal/authorization,meta,manifest,internal/versions}/**"
+            - "!**/gocore/{catalog,internal/rest,internal/metastore,directory,table,activity,audit,internal/views,follow,write,compact,internal/deletions,scan,system,commit,ddl,maintain,internal/liveness,internal/timeline,merge,aggregate,datafile,deletionvector,fileindex,predicate,bucket,ingest,filewrite,internal/change,internal/authorization,meta,manifest,internal/versions,internal/operation}/**"
           deny:
             - pkg: github.com/paimon-go/paimon_go/gocore/meta
             - pkg: github.com/paimon-go/paimon_go/gocore/manifest
             - pkg: github.com/paimon-go/paimon_go/gocore/internal/versions
+            - pkg: github.com/paimon-go/paimon_go/gocore/internal/operation
         formats:
           files:
             - "**/gocore/**"
-            - "!**/gocore/{catalog,internal/rest,internal/metastore,directory,table,activity,audit,follow,write,compact,internal/deletions,scan,system,commit,ddl,maintain,internal/liveness,internal/timeline,merge,aggregate,datafile,deletionvector,fileindex,predicate,bucket,ingest,filewrite,internal/change,internal/authorization,meta,manifest,internal/versions,format,internal/filetype,internal/avrowrite}/**"
+            - "!**/gocore/{catalog,internal/rest,internal/metastore,directory,table,activity,audit,internal/views,follow,write,compact,internal/deletions,scan,system,commit,ddl,maintain,internal/liveness,internal/timeline,merge,aggregate,datafile,deletionvector,fileindex,predicate,bucket,ingest,filewrite,internal/change,internal/authorization,meta,manifest,internal/versions,internal/operation,format,internal/filetype,internal/avrowrite}/**"
           deny:
             - pkg: github.com/paimon-go/paimon_go/gocore/format
             - pkg: github.com/paimon-go/paimon_go/gocore/internal/filetype
@@ -104,7 +106,7 @@ linters:
         values:
           files:
             - "**/gocore/**"
-            - "!**/gocore/{catalog,internal/rest,internal/metastore,directory,table,activity,audit,follow,write,compact,internal/deletions,scan,system,commit,ddl,maintain,internal/liveness,internal/timeline,merge,aggregate,datafile,deletionvector,fileindex,predicate,bucket,ingest,filewrite,internal/change,internal/authorization,meta,manifest,internal/versions,format,internal/filetype,internal/avrowrite,storage,spec,instant,binaryrow,cast,spill}/**"
+            - "!**/gocore/{catalog,internal/rest,internal/metastore,directory,table,activity,audit,internal/views,follow,write,compact,internal/deletions,scan,system,commit,ddl,maintain,internal/liveness,internal/timeline,merge,aggregate,datafile,deletionvector,fileindex,predicate,bucket,ingest,filewrite,internal/change,internal/authorization,meta,manifest,internal/versions,internal/operation,format,internal/filetype,internal/avrowrite,storage,spec,instant,binaryrow,cast,spill}/**"
           deny:
             - pkg: github.com/paimon-go/paimon_go/gocore/storage
             - pkg: github.com/paimon-go/paimon_go/gocore/spec

@@ -90,6 +90,7 @@ def test_the_example_notebook_runs_and_long_calls_show_progress_there(monkeypatc
     Client(notebook, timeout=120).execute()
     outputs = [output for cell in notebook.cells[:-1] for output in cell.get("outputs", ())]
     pages = [output.data["text/html"] for output in outputs if output.output_type == "execute_result"]
-    _, history, deletion, restored, _, verification = pages
-    assert "11 rows" in history and "pg-delete" in deletion and "monitor" in restored and "0 problems" in verification
+    _, changes, blame, versions, deletion, restored, history, _, verification = pages
+    assert "9 changes" in changes and "_old" in blame and "_valid_to" in versions and "UPSERT" in history
+    assert "pg-delete" in deletion and "monitor" in restored and "0 problems" in verification
     assert any("<progress" in update for update in updates) and updates[-1] == ""
