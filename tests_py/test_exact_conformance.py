@@ -54,6 +54,18 @@ class History:
         rows = list(zip(*([spell(value) for value in column] for column in got.columns[1:]), strict=True))
         return list(zip(got["rowkind"].to_pylist(), self.lines(rows), strict=True))
 
+    def check_versions(self, start, end):
+        """The versions that hold at each snapshot of a range are the rows that Java read there."""
+        columns = ["_from_snapshot", "_to_snapshot", *(name for name, _ in self.columns)]
+        got = self.warehouse.table().versions(columns=columns, between=(start, end)).to_arrow()
+        got.validate(full=True)
+        rows = list(zip(*([spell(value) for value in column] for column in got.columns[2:]), strict=True))
+        spans = list(zip(got[0].to_pylist(), got[1].to_pylist(), self.lines(rows), strict=True))
+        for at in self.states.keys() & range(start, end + 1):
+            held = [line for first, last, line in spans if first <= at and (last is None or at < last)]
+            assert Counter(held) == Counter(self.states[at])
+        self.warehouse.table().blame(between=(start, end)).to_arrow().validate(full=True)
+
     def replay(self, start, end, mode):
         changes, rows = self.changes(start, end, mode), Counter(self.states[start])
         keys, is_ordered = {self.key(line) for line in rows}, not self.case.spec["unordered"]
@@ -89,3 +101,5 @@ def test_changes_lead_from_each_of_javas_states_to_the_next(case):
             pytest.skip("the case records no two states under its latest schema")
         for start, end, mode in ranges:
             history.replay(start, end, mode)
+            if mode == "exact":
+                history.check_versions(start, end)
