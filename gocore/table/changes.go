@@ -54,7 +54,9 @@ func (t *Table) Versions(ctx context.Context, request ChangesRequest) (*Scan, er
 	return t.openDerived(ctx, request, func(s *Scan) error { return s.pinVersions(ctx, request.Between) })
 }
 
-func (t *Table) openDerived(ctx context.Context, request ChangesRequest, derive func(*Scan) error) (_ *Scan, err error) {
+func (t *Table) openDerived(
+	ctx context.Context, request ChangesRequest, derive func(*Scan) error,
+) (_ *Scan, err error) {
 	asked := request.in(audit.Exact)
 	defer t.recordFailedRead(ctx, auditView, asked, time.Now(), &err)
 	s, err := t.pinView(ctx, auditView, asked)
@@ -97,7 +99,7 @@ func (s *Scan) pinBlame(names []string) error {
 	return nil
 }
 
-// pinVersions has the range begin with the empty table, and with a commit that brings all the rows it really began with.
+// pinVersions has the range begin with the empty table, and with a commit that brings all of its first rows.
 func (s *Scan) pinVersions(ctx context.Context, between [2]scan.Bound) error {
 	s.pin.Derived = &derivation{View: versionsView}
 	r := s.pin.Range

@@ -74,7 +74,7 @@ func (s *Scan) underlying(fields []types.Field, filter *predicate.Predicate) *Sc
 	return &changes
 }
 
-// derivedFrom returns the changes that a derived scan reads, with the columns and the part of the filter that it can use.
+// derivedFrom returns the changes that a derived scan reads, narrowed as far as its columns and filter allow.
 func (s *Scan) derivedFrom() *Scan {
 	first := s.passes[0]
 	used := idsOf(first.fields, first.filter)

@@ -10,6 +10,8 @@ import (
 	"github.com/paimon-go/paimon_go/gocore/types"
 )
 
+var idType = types.Of(types.BigInt)
+
 // The columns that the views add. Their ids lie below those of the reader's own.
 var (
 	columnField = types.Field{ID: math.MaxInt32 - 200, Name: "_column", Type: types.String().Required()}
@@ -18,8 +20,8 @@ var (
 
 	validFromField    = types.Field{ID: math.MaxInt32 - 203, Name: "_valid_from", Type: types.InstantOf(3).Required()}
 	validToField      = types.Field{ID: math.MaxInt32 - 204, Name: "_valid_to", Type: types.InstantOf(3)}
-	fromSnapshotField = types.Field{ID: math.MaxInt32 - 205, Name: "_from_snapshot", Type: types.Of(types.BigInt).Required()}
-	toSnapshotField   = types.Field{ID: math.MaxInt32 - 206, Name: "_to_snapshot", Type: types.Of(types.BigInt)}
+	fromSnapshotField = types.Field{ID: math.MaxInt32 - 205, Name: "_from_snapshot", Type: idType.Required()}
+	toSnapshotField   = types.Field{ID: math.MaxInt32 - 206, Name: "_to_snapshot", Type: idType}
 )
 
 var commitSnapshotField, commitTimeField = scan.CommitFields[0], scan.CommitFields[1]
