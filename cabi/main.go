@@ -1,7 +1,3 @@
-// Command cabi is the shared library behind the Python package; paimon.h documents its interface.
-//
-// It holds no table logic. A feature is one file ops_<feature>.go that registers operations with reads or changes.
-// This file has the functions that guard.c calls, and is the only one that handles their C values.
 package main
 
 /*

@@ -35,7 +35,8 @@ func (c *Catalog) CreateDirectory(
 		return nil, err
 	}
 	d := &directory.Directory{Name: id.String(), Home: c.files.home(id)}
-	if d.Entry, err = directory.NewEntry(definition); err != nil {
+	d.Entry, err = directory.NewEntry(definition)
+	if err != nil {
 		return nil, err
 	}
 	if err := c.files.checkNewDirectory(ctx, id, d); err != nil {
@@ -45,7 +46,8 @@ func (c *Catalog) CreateDirectory(
 	if err != nil {
 		return nil, err
 	}
-	if err = c.files.publishDirectory(ctx, id, d); err == nil {
+	err = c.files.publishDirectory(ctx, id, d)
+	if err == nil {
 		return d, nil
 	}
 	tidying, cancel := parallel.WithGrace(ctx)
@@ -120,7 +122,8 @@ func (w *warehouse) publishDirectory(ctx context.Context, id Identifier, d *dire
 	if err != nil {
 		return err
 	}
-	if err = w.fs.PutIfAbsent(ctx, d.Home.EntryPath(), data); errors.Is(err, fault.AlreadyExists) {
+	err = w.fs.PutIfAbsent(ctx, d.Home.EntryPath(), data)
+	if errors.Is(err, fault.AlreadyExists) {
 		return directoryExists(id)
 	}
 	if err == nil {
@@ -129,7 +132,8 @@ func (w *warehouse) publishDirectory(ctx context.Context, id Identifier, d *dire
 	if err != nil {
 		return err
 	}
-	if err = ddl.Create(ctx, d.Home.InventoryStore(), schema); err == nil {
+	err = ddl.Create(ctx, d.Home.InventoryStore(), schema)
+	if err == nil {
 		err = w.checkNoDirectory(ctx, inventoryOf(id))
 	}
 	if errors.Is(err, fault.AlreadyExists) {

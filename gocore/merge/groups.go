@@ -1,5 +1,3 @@
-// Package merge brings the versions of a key together, and works out the row that they add up to.
-// It moves row numbers, never rows: values are gathered afterwards, a column at a time.
 package merge
 
 // Groups is some rows in key order. The versions of key g are Rows[Starts[g]:Starts[g+1]], oldest first.

@@ -35,7 +35,8 @@ func (s *Server) find(name api.Name) (*branch, error) {
 	}
 	tableName, branchName, _ := strings.Cut(name.Object, "$branch_")
 	t := tables[tableName]
-	switch branchName = cmp.Or(branchName, meta.MainBranch); {
+	branchName = cmp.Or(branchName, meta.MainBranch)
+	switch {
 	case t == nil || t.branches[branchName] == nil:
 		return nil, missing("TABLE", name.Object)
 	case t.forbidden:
@@ -151,7 +152,8 @@ func (s *Server) createTable(r request) (any, error) {
 		root = option.Path.In(schema.Options)
 		delete(schema.Options, option.Path.Key)
 	}
-	if root, err = storage.Normalize(root); err != nil {
+	root, err = storage.Normalize(root)
+	if err != nil {
 		return nil, err
 	}
 	main := t.addBranch(&meta.Store{FS: storage.Local{}, Root: root, Branch: meta.MainBranch})

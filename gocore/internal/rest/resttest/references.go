@@ -36,7 +36,8 @@ func (b *branch) createBranch(r request) (any, error) {
 	lastSchema := schema.ID
 	var first *spec.Snapshot
 	if body.FromTag != nil {
-		if first, err = b.copyTag(ctx, *body.FromTag, target); err != nil {
+		first, err = b.copyTag(ctx, *body.FromTag, target)
+		if err != nil {
 			return nil, err
 		}
 		lastSchema = first.SchemaID
