@@ -46,9 +46,9 @@ func (c *Catalog) DropDatabase(ctx context.Context, database string, cascade boo
 		if err != nil {
 			return err
 		}
-		if err := c.files.checkHoldsOnly(ctx, database, append(directories, tables...)); err != nil {
-			return err
-		}
+	}
+	if err := c.names.CheckDroppable(ctx, database); err != nil {
+		return err
 	}
 	if !cascade && len(tables)+len(directories) > 0 {
 		return fault.InvalidArgument.Errorf("the database %s is not empty: it holds %s; drop what it holds first, "+

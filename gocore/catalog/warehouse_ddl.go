@@ -27,6 +27,18 @@ func (w *warehouse) CreateDatabase(ctx context.Context, database string) error {
 	return w.fs.MakeDir(ctx, w.databaseDir(database))
 }
 
+func (w *warehouse) CheckDroppable(ctx context.Context, database string) error {
+	tables, err := w.Tables(ctx, database)
+	if err != nil {
+		return err
+	}
+	directories, err := w.namesWhere(ctx, database, w.isDirectory)
+	if err != nil {
+		return err
+	}
+	return w.checkHoldsOnly(ctx, database, append(directories, tables...))
+}
+
 // checkHoldsOnly refuses to drop a database whose directory holds more than the named folders.
 func (w *warehouse) checkHoldsOnly(ctx context.Context, database string, folders []string) error {
 	names, err := w.fs.ListNames(ctx, w.databaseDir(database))

@@ -166,9 +166,17 @@ func load[T any](
 	return value, fault.Damaged(path, err)
 }
 
-// Schema reads one schema.
+// Schema reads one schema. The latest need have no file if a catalog keeps it.
 func (s *Store) Schema(ctx context.Context, id int64) (*spec.Schema, error) {
-	return load(ctx, s, Schemas, strconv.FormatInt(id, 10), spec.ParseSchema)
+	schema, err := load(ctx, s, Schemas, strconv.FormatInt(id, 10), spec.ParseSchema)
+	if !errors.Is(err, fault.NotFound) || s.Catalog == nil {
+		return schema, err
+	}
+	latest, askErr := s.LatestSchema(ctx)
+	if askErr == nil && latest.ID == id {
+		return latest, nil
+	}
+	return nil, cmp.Or(askErr, err)
 }
 
 // SchemaCache returns a function that reads each schema once, for the length of one operation.

@@ -12,7 +12,7 @@ const Mask = "******"
 
 var (
 	secretKey = regexp.MustCompile(`(?i)secret|password|passwd|credential|authorization|token|` +
-		`(access|account|api|private|encryption|sse)[-._]?key|(^|[-._])sas([-._]|$)|jaas`)
+		`(access|account|api|private|encryption|sse)[-._]?key|(^|[-._])sas([-._]|$)|jaas|^header\.`)
 	// columnOption matches options that hold a column's name, which may be anything.
 	columnOption = regexp.MustCompile(`^(fields|file-index)\.`)
 	// secretValue matches the password in a URL, and a password or signature among its parameters.

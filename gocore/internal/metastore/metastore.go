@@ -32,6 +32,9 @@ type Metastore interface {
 	// Databases lists the databases, in any order.
 	Databases(ctx context.Context) ([]string, error)
 	CreateDatabase(ctx context.Context, database string) error
+	// CheckDroppable refuses a database that holds something which is no table, and which a drop would lose. It is
+	// asked before any table is dropped.
+	CheckDroppable(ctx context.Context, database string) error
 	// DropDatabase removes a database, whose tables the caller has dropped.
 	DropDatabase(ctx context.Context, database string) error
 

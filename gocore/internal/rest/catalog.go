@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"slices"
 
 	"github.com/paimon-go/paimon_go/gocore/fault"
 	"github.com/paimon-go/paimon_go/gocore/internal/metastore"
@@ -48,28 +49,54 @@ func (c *catalog) noDatabase(database string) error {
 	return fault.Missing(fault.Database, database, "the catalog %s has no database %q", c.client, database)
 }
 
-func (c *catalog) CreateDatabase(ctx context.Context, database string) error {
-	// Asking first lets a database that is there after a failure count as ours.
-	if c.client.CheckDatabase(ctx, database) == nil {
-		return fault.AlreadyExists.Errorf("the catalog %s has a database %q already", c.client, database)
+// hasDatabase falls back on the listing, for a server that does not describe databases.
+func (c *catalog) hasDatabase(ctx context.Context, database string) (bool, error) {
+	err := c.client.CheckDatabase(ctx, database)
+	switch {
+	case api.IsMissing(err, api.DatabaseResource):
+		return false, nil
+	case api.MayBeUnserved(err):
+		databases, err := c.client.Databases(ctx)
+		return slices.Contains(databases, database), err
+	default:
+		return err == nil, err
 	}
-	return settle(ctx, c.client.CreateDatabase(ctx, database), func(ctx context.Context) bool {
-		return c.client.CheckDatabase(ctx, database) == nil
-	})
 }
 
-// DropDatabase spares a database with views, which the server would drop with it unasked.
-func (c *catalog) DropDatabase(ctx context.Context, database string) error {
+// lacksDatabase reports whether it is certain that there is no such database.
+func (c *catalog) lacksDatabase(ctx context.Context, database string) bool {
+	exists, err := c.hasDatabase(ctx, database)
+	return err == nil && !exists
+}
+
+func (c *catalog) CreateDatabase(ctx context.Context, database string) error {
+	isThere := func(ctx context.Context) bool {
+		exists, _ := c.hasDatabase(ctx, database)
+		return exists
+	}
+	// Asking first lets a database that is there after a failure count as ours.
+	if isThere(ctx) {
+		return fault.AlreadyExists.Errorf("the catalog %s has a database %q already", c.client, database)
+	}
+	return settle(ctx, c.client.CreateDatabase(ctx, database), isThere)
+}
+
+// CheckDroppable spares a database with views, which the server would drop with it unasked.
+func (c *catalog) CheckDroppable(ctx context.Context, database string) error {
 	views, err := c.client.Views(ctx, database)
-	if err != nil && !errors.Is(err, fault.Unsupported) && !api.IsMissing(err, api.NoResource) {
+	if err != nil && !api.MayBeUnserved(err) {
 		return err
 	}
 	if len(views) > 0 {
-		return fault.Unsupported.Errorf("the database %q holds the views %q, and views are not supported; "+
-			"drop them with the engine that made them", database, views)
+		return fault.Unsupported.Errorf("the database %q holds the views %q, and views are not supported, so nothing was "+
+			"dropped; drop them with the engine that made them", database, views)
 	}
+	return nil
+}
+
+func (c *catalog) DropDatabase(ctx context.Context, database string) error {
 	return settle(ctx, c.client.DropDatabase(ctx, database), func(ctx context.Context) bool {
-		return isAbsent(c.client.CheckDatabase(ctx, database))
+		return c.lacksDatabase(ctx, database)
 	})
 }
 
@@ -79,7 +106,7 @@ func (c *catalog) RenameTable(ctx context.Context, from, to metastore.Name) erro
 		return err
 	}
 	// Paimon's own server would move the table into a database that it does not have.
-	if isAbsent(c.client.CheckDatabase(ctx, to.Database)) {
+	if c.lacksDatabase(ctx, to.Database) {
 		return c.noDatabase(to.Database)
 	}
 	return settle(ctx, c.client.RenameTable(ctx, wireName(from), wireName(to)), func(ctx context.Context) bool {
@@ -115,13 +142,18 @@ func isAbsent(err error) bool { return api.Code(err) == http.StatusNotFound }
 
 // settle gives the outcome of a change from its request's error. Where that leaves it open, isDone looks.
 func settle(ctx context.Context, err error, isDone func(context.Context) bool) error {
-	if !api.MayHaveApplied(err) {
+	// The caller has seen what it changes, so this 404 must not pass for that thing's absence.
+	isBare404 := isAbsent(err) && api.MayBeUnserved(err)
+	if !api.MayHaveApplied(err) && !isBare404 {
 		return err
 	}
 	ctx, cancel := parallel.WithGrace(ctx)
 	defer cancel()
 	if isDone(ctx) {
 		return nil
+	}
+	if isBare404 {
+		return fault.Unsupported.Errorf("%v; the server does not seem to have that call", err)
 	}
 	if errors.Is(err, fault.Storage) {
 		return fault.Storage.Errorf("%w; the change may still take effect, so look before making it again", err)

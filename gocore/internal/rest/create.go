@@ -34,7 +34,7 @@ func (c *catalog) CreateTable(ctx context.Context, name metastore.Name, schema *
 		Fields: fields, Options: schema.Options.With(nil), Comment: schema.Comment,
 		PartitionKeys: append([]string{}, schema.PartitionKeys...), PrimaryKeys: append([]string{}, schema.PrimaryKeys...),
 	}
-	if isAbsent(c.client.CheckDatabase(ctx, name.Database)) {
+	if c.lacksDatabase(ctx, name.Database) {
 		if err := c.CreateDatabase(ctx, name.Database); err != nil && !errors.Is(err, fault.AlreadyExists) {
 			return err
 		}

@@ -64,7 +64,7 @@ func (m managed) Snapshot(ctx context.Context, branch string, id int64) (*spec.S
 
 // recorded returns a snapshot that the server knows to have been committed.
 func (m managed) recorded(ctx context.Context, branch string, id int64) (*spec.Snapshot, error) {
-	data, err := m.client.Snapshot(ctx, m.on(branch), id)
+	data, err := m.client.Snapshot(ctx, m.on(branch), strconv.FormatInt(id, 10))
 	if isAbsent(err) || errors.Is(err, fault.Unsupported) {
 		return m.latestIfItIs(ctx, branch, id)
 	}
@@ -98,15 +98,12 @@ func (m managed) noSnapshot(id int64) error {
 }
 
 func (m managed) Branches(ctx context.Context) ([]string, error) {
-	names, err := m.client.Branches(ctx, wireName(m.name))
-	if err := m.confirm(ctx); err != nil {
+	names, isServed, err := listOptional(ctx, m, meta.MainBranch, m.client.Branches)
+	if err != nil {
 		return nil, err
 	}
-	if errors.Is(err, fault.Unsupported) {
+	if !isServed {
 		return m.files.Branches(ctx)
-	}
-	if err != nil {
-		return nil, neverNotFound(err)
 	}
 	slices.Sort(names)
 	return slices.DeleteFunc(names, func(name string) bool { return name == meta.MainBranch }), nil
@@ -151,12 +148,4 @@ func (m managed) Authorize(ctx context.Context, branch string, columns []string)
 		return nil, err
 	}
 	return &versions.Authorization{Filters: answer.Filter, Masks: answer.ColumnMasking}, nil
-}
-
-// neverNotFound keeps a failed listing from passing for the absence of what it lists.
-func neverNotFound(err error) error {
-	if errors.Is(err, fault.NotFound) {
-		return fault.Storage.Errorf("%v", err)
-	}
-	return err
 }

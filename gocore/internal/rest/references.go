@@ -1,50 +1,39 @@
 package rest
 
 import (
+	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
+	"regexp"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/paimon-go/paimon_go/gocore/fault"
 	"github.com/paimon-go/paimon_go/gocore/internal/option"
 	"github.com/paimon-go/paimon_go/gocore/internal/rest/api"
-	"github.com/paimon-go/paimon_go/gocore/meta"
 	"github.com/paimon-go/paimon_go/gocore/spec"
 )
 
 // This file has the tags and consumers that a server knows. Like Java we create ours as files, which a server may or
 // may not look at; these calls find those that were made through the server.
 
-// checkListing returns the error, if any, of a listing on a branch. A server without the call lists nothing, and so
-// does a branch that it does not know.
-func (m managed) checkListing(ctx context.Context, branch string, err error) error {
-	if err := m.confirm(ctx); err != nil {
-		return err
-	}
-	if errors.Is(err, fault.Unsupported) {
-		return nil
-	}
-	if isAbsent(err) && branch != meta.MainBranch {
-		if _, err := m.describe(ctx, branch); errors.Is(err, fault.NotFound) {
-			return nil
-		}
-	}
-	return neverNotFound(err)
-}
-
 func (m managed) TagNames(ctx context.Context, branch string) ([]string, error) {
-	names, err := m.client.Tags(ctx, m.on(branch))
-	return names, m.checkListing(ctx, branch, err)
+	names, _, err := listOptional(ctx, m, branch, m.client.Tags)
+	return names, err
 }
 
 func (m managed) Tag(ctx context.Context, branch, name string) (*spec.Tag, error) {
 	answer, err := m.client.Tag(ctx, m.on(branch), name)
+	switch {
+	case api.IsMissing(err, api.TagResource):
+		err = cmp.Or(m.confirm(ctx), m.noTag(name))
+	case isAbsent(err), api.MayBeUnserved(err):
+		answer.Snapshot, err = m.listedTag(ctx, branch, name)
+	}
 	if err != nil {
-		if err := m.checkTagIsAbsent(ctx, branch, err); err != nil {
-			return nil, err
-		}
-		return nil, fault.Missing(fault.Tag, name, "%s has no tag %s", m.name, name)
+		return nil, err
 	}
 	if err := m.confirm(ctx); err != nil {
 		return nil, err
@@ -60,13 +49,32 @@ func (m managed) Tag(ctx context.Context, branch, name string) (*spec.Tag, error
 	return tag, nil
 }
 
-// checkTagIsAbsent returns nil if a call about a tag failed only because the server has no such tag.
-func (m managed) checkTagIsAbsent(ctx context.Context, branch string, err error) error {
-	if api.IsMissing(err, api.TagResource) {
-		return m.confirm(ctx)
-	}
-	return m.checkListing(ctx, branch, err)
+func (m managed) noTag(name string) error {
+	return fault.Missing(fault.Tag, name, "%s has no tag %s", m.name, name)
 }
+
+// listedTag returns a tag's snapshot from a server that does not describe tags, but may list them.
+func (m managed) listedTag(ctx context.Context, branch, name string) (json.RawMessage, error) {
+	names, err := m.TagNames(ctx, branch)
+	if err != nil {
+		return nil, err
+	}
+	if !slices.Contains(names, name) {
+		return nil, m.noTag(name)
+	}
+	const unknown = "the catalog lists the tag %s of %s, but does not say which snapshot it holds"
+	if namesASnapshot.MatchString(name) {
+		return nil, fault.Unsupported.Errorf(unknown, name, m.name)
+	}
+	snapshot, err := m.client.Snapshot(ctx, m.on(branch), name)
+	if isAbsent(err) || api.MayBeUnserved(err) {
+		return nil, fault.Unsupported.Errorf(unknown, name, m.name)
+	}
+	return snapshot, err
+}
+
+// namesASnapshot matches the versions that a server does not take for the name of a tag.
+var namesASnapshot = regexp.MustCompile(`(?i)^(earliest|latest|[+-]?\d+)$`)
 
 // clockReading gives an instant as a tag file holds it: the local clock's reading, as if that were UTC.
 func clockReading(millis int64) time.Time {
@@ -120,12 +128,8 @@ func (m managed) DeleteTag(ctx context.Context, branch, name string) error {
 }
 
 func (m managed) Consumers(ctx context.Context, branch string) (map[string]int64, error) {
-	listed, err := m.client.Consumers(ctx, m.on(branch))
-	if api.IsMissing(err, api.NoResource) {
-		// This call is a late one in the protocol, and servers from before it have no such path.
-		err = nil
-	}
-	if err := m.checkListing(ctx, branch, err); err != nil {
+	listed, _, err := listOptional(ctx, m, branch, m.client.Consumers)
+	if err != nil {
 		return nil, err
 	}
 	consumers := make(map[string]int64, len(listed))

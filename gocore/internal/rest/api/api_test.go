@@ -253,6 +253,15 @@ func TestPaging(t *testing.T) {
 	}
 }
 
+func TestAHeaderOfAnyNameIsKeptOutOfErrors(t *testing.T) {
+	server := httptest.NewServer(answer(401, `{"message": "who is `+token+`?"}`))
+	defer server.Close()
+	options := spec.Options{"uri": server.URL, "header.X-Gate": "Basic " + token}
+	_, err := api.Connect(t.Context(), options, hurried)
+	require.ErrorContains(t, err, "who is "+spec.Mask)
+	assert.NotContains(t, options.WithoutSecrets(), "header.X-Gate")
+}
+
 func TestOnlyAMissingSnapshotMeansAnEmptyTable(t *testing.T) {
 	client, _ := connect(t, hurried, answer(404, `{"resourceType": "SNAPSHOT"}`), answer(404, ""), answer(200, "{}"))
 	latest, err := client.LatestSnapshot(t.Context(), table)

@@ -30,12 +30,13 @@ type Resource string
 const (
 	// NoResource is what a server says of a path that it does not serve.
 	NoResource       Resource = ""
+	DatabaseResource Resource = "DATABASE"
 	SnapshotResource Resource = "SNAPSHOT"
 	TagResource      Resource = "TAG"
 )
 
 var things = map[Resource]fault.Thing{
-	"DATABASE": fault.Database, "TABLE": fault.Table, "COLUMN": fault.Column, "BRANCH": fault.Branch,
+	DatabaseResource: fault.Database, "TABLE": fault.Table, "COLUMN": fault.Column, "BRANCH": fault.Branch,
 	SnapshotResource: fault.Snapshot, TagResource: fault.Tag,
 }
 
@@ -63,6 +64,13 @@ func Code(err error) int { return details(err).code }
 // IsMissing reports whether the server said that there is no such thing.
 func IsMissing(err error, resource Resource) bool {
 	return Code(err) == http.StatusNotFound && details(err).resource == resource
+}
+
+// MayBeUnserved reports whether the server may lack a call altogether: it says so, or answers 404 without naming
+// anything that is missing.
+func MayBeUnserved(err error) bool {
+	_, namesAThing := things[details(err).resource]
+	return errors.Is(err, fault.Unsupported) || (Code(err) == http.StatusNotFound && !namesAThing)
 }
 
 // MayHaveApplied reports whether the server may have done what a failed call asked, or may yet do it.
@@ -190,7 +198,9 @@ func (c *Client) secrets(sent http.Header) []string {
 	for key, value := range c.options {
 		choosesSource := key == option.TokenProvider.Key || strings.HasPrefix(key, "dlf.token-")
 		if spec.IsCredential(key) && !choosesSource {
-			secrets = append(secrets, strings.TrimSpace(value))
+			value = strings.TrimSpace(value)
+			_, afterScheme, _ := strings.Cut(value, " ")
+			secrets = append(secrets, value, afterScheme)
 		}
 	}
 	for name := range sent {

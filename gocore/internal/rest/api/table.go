@@ -79,10 +79,9 @@ func (c *Client) LatestSnapshot(ctx context.Context, name Name) (json.RawMessage
 	return latest.Snapshot, nil
 }
 
-// Snapshot returns the JSON of one snapshot.
-func (c *Client) Snapshot(ctx context.Context, name Name, id int64) (json.RawMessage, error) {
+// Snapshot returns the JSON of one snapshot. The version is its id, or the name of a tag.
+func (c *Client) Snapshot(ctx context.Context, name Name, version string) (json.RawMessage, error) {
 	var answer struct{ Snapshot json.RawMessage }
-	version := strconv.FormatInt(id, 10)
 	path := c.tablePath(name, "snapshots", version)
 	ask := get("GetVersionSnapshot", path, "find snapshot "+version+" of "+name.String())
 	err := c.do(ctx, ask, &answer)
