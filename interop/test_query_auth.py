@@ -306,8 +306,10 @@ def test_forbidden_columns_and_compaction(both):
     table = both.table()
     both.server.restrict(both.name, [leaf(field("id", "INT"), "EQUAL", 1)], {"name": STARS})
     table.upsert([{"id": 3, "name": "cy"}])
-    assert table.compact()
+    with pytest.raises(paimon_go.Unsupported, match="filters or masks"):
+        table.compact()
     both.server.restrict(both.name)
+    assert table.compact()
     assert both.javas() == [[1, "ann"], [2, "bob"], [3, "cy"]]
     both.server.allow_columns(both.name, ["id"])
     assert table.scan().count() == table.scan(columns=["id"]).to_arrow().num_rows == 3

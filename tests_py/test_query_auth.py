@@ -274,6 +274,11 @@ def test_no_write_stores_a_mask_or_drops_a_hidden_row(guarded, table, tmp_path):
         lambda: table.write_changes(table.audit_log(between=(0, 2), mode="delta")),
         lambda: table.stage(table.scan()),
         lambda: table.overwrite(people((9, "north", "zed", 90))),
+        lambda: table.upsert(table.scan().to_pandas().assign(pay=1).head(1)),
+        lambda: table.upsert(table.scan().to_polars()),
+        lambda: table.upsert(table.scan().to_polars_lazy()),
+        lambda: table.upsert(guarded.catalog.sql(f"SELECT id, region, name, pay + 1 AS pay FROM {guarded.name}")),
+        table.compact,
     ):
         with pytest.raises(Unsupported, match="filters or masks"):
             write()
@@ -282,12 +287,29 @@ def test_no_write_stores_a_mask_or_drops_a_hidden_row(guarded, table, tmp_path):
     assert rows(copy.scan()) == rows(table.scan())
     table.upsert(people((5, "west", "eve", 1)))
     table.delete([{"id": 3, "region": "south"}])
-    assert table.compact()
     guarded.restrict()
     with pytest.raises(Unsupported, match="filters or masks"):
         table.upsert(started)
     table.overwrite(table.scan())
     assert rows(table.scan(columns=["name", "pay"])) == [("ann", 50), ("bob", 15), ("di", 5), ("eve", 1)]
+
+
+def test_an_overwrite_that_was_staged_before_the_rules_is_not_published_under_them(guarded, table):
+    guarded.restrict()
+    staged = table.stage(people((9, "north", "zed", 90)), "overwrite")
+    guarded.restrict(WELL_PAID)
+    with pytest.raises(Unsupported, match="rows that you cannot see"):
+        table.publish(staged)
+    assert table.latest_snapshot_id == 2
+
+
+def test_a_write_that_compacts_keeps_the_stored_rows(guarded):
+    table = guarded.create(primary_keys=["id"], options={**ON, "bucket": "1", "deletion-vectors.enabled": "true"})
+    table.upsert(people((1, "north", "ann", 10), (2, "north", "bob", 30)))
+    guarded.restrict(WELL_PAID, name=STARS)
+    table.upsert(people((2, "south", "cy", 40)))
+    guarded.restrict()
+    assert rows(table.scan(columns=["name"])) == [("ann",), ("cy",)]
 
 
 def test_errors_quote_nothing_that_is_hidden(guarded, table):

@@ -269,6 +269,14 @@ def test_views_and_other_types_of_table_are_refused_by_name(rest_server, catalog
     assert (catalog.table_exists(f"{db}.v"), catalog.table_exists(f"{db}.f")) == (False, True)
     with pytest.raises(paimon_go.Unsupported, match="views"):
         catalog.drop_database(db, cascade=True)
+    assert catalog.list_tables(db) == ["f"]
+
+
+def test_a_staged_write_is_published_through_the_server_alone(rest_server, db, table):
+    staged = pickle.loads(pickle.dumps(table.stage(rows(3))))
+    with pytest.raises(paimon_go.InvalidArgument, match="bypass"):
+        paimon_go.Table(table.location).publish(staged)
+    assert table.publish(staged) == latest_on(rest_server, db) == 3
 
 
 def test_the_command_line_takes_a_profile(rest_server, db, table, tmp_path):

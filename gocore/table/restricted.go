@@ -2,6 +2,8 @@ package table
 
 import (
 	"context"
+	"slices"
+	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -42,9 +44,13 @@ func (t *Table) checkNothingHiddenIsLost(
 			return t.restricted(writingBack)
 		}
 	}
-	if origin.Location == t.store.Root || from == t.store.Root {
+	if origin.Location == t.store.Root || slices.Contains(strings.Split(from, "\n"), t.store.Root) {
 		return t.refuseIfRestricted(ctx, writingBack)
 	}
+	return t.checkNoHiddenRowIsReplaced(ctx, operation)
+}
+
+func (t *Table) checkNoHiddenRowIsReplaced(ctx context.Context, operation write.Operation) error {
 	if operation != write.Overwrite {
 		return nil
 	}

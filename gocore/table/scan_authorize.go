@@ -229,7 +229,7 @@ func (s *Scan) pruning() *predicate.Predicate {
 }
 
 // authorizedFrom is the key under which an Arrow schema names the location of a table that authorized its rows. It
-// stays with them through much that an Origin does not.
+// stays with them through much that an Origin does not. The result of a join may name several, one a line.
 const authorizedFrom = "paimon_go.authorized_from"
 
 func (s *Scan) marked(schema *arrow.Schema) *arrow.Schema {

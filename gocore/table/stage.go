@@ -41,14 +41,18 @@ func (t *Table) Stage(
 //
 // After an error the files are still there, to publish again or to abandon. To publish again is safe even after
 // fault.CommitStateUnknown: if the writes were committed, the result has that snapshot's id and nothing is added.
-func (t *Table) Publish(ctx context.Context, staged ...*write.Staged) (*write.Result, error) {
+func (t *Table) Publish(ctx context.Context, staged ...*write.Staged) (result *write.Result, err error) {
 	started := time.Now()
-	result, err := write.Publish(ctx, t.store, staged...)
 	request := write.Request{Operation: write.Append}
 	for _, s := range slices.Backward(staged) {
 		if s != nil && request.Operation != write.Overwrite {
 			request.Operation = s.Operation()
 		}
+	}
+	// The rules may have changed since the writes were staged, or be other ones for whoever publishes.
+	err = t.checkNoHiddenRowIsReplaced(ctx, request.Operation)
+	if err == nil {
+		result, err = write.Publish(ctx, t.store, staged...)
 	}
 	t.recordWrite(ctx, arrow.NewSchema(nil, nil), request, started, result, err)
 	return result, err

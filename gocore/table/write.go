@@ -63,6 +63,9 @@ func (t *Table) WriteStream(
 func (t *Table) Compact(ctx context.Context) (result *commit.Result, err error) {
 	event := t.activity.Begin(ctx, activity.TableService, "compact", nil)
 	defer func() { t.recordCompaction(ctx, event, result, err) }()
+	if err := t.refuseIfRestricted(ctx, "a compaction"); err != nil {
+		return nil, err
+	}
 	schema, err := t.Schema(ctx)
 	if err != nil {
 		return nil, err

@@ -19,7 +19,9 @@ type Staged struct {
 	id string
 	// root and branch name the table.
 	root, branch string
-	schemaID     int64
+	// throughCatalog says that the table came from a catalog which its directory alone would bypass.
+	throughCatalog bool
+	schemaID       int64
 	// base was the latest snapshot when staging ended, so only a later one can have committed the write.
 	base    int64
 	request Request
@@ -71,7 +73,7 @@ func Stage(
 	}
 	s := &Staged{
 		id: fmt.Sprintf("%016x", rand.Uint64()), root: store.Root, branch: store.Branch, schemaID: w.schema.ID,
-		request: request, replacesAll: w.replaced != nil && w.replaced.scope.All,
+		request: request, replacesAll: w.replaced != nil && w.replaced.scope.All, throughCatalog: store.Catalog != nil,
 	}
 	if latest != nil {
 		s.base = latest.ID
@@ -119,6 +121,9 @@ func (s *Staged) checkTable(store *meta.Store) error {
 	case s.root != store.Root || s.branch != store.Branch:
 		return fault.InvalidArgument.Errorf("a write that was staged for the branch %s of %s does not belong to %s",
 			s.branch, s.root, store)
+	case s.throughCatalog && store.Catalog == nil:
+		return fault.InvalidArgument.Errorf("a write was staged through a catalog, and %s was opened by its location, "+
+			"which would bypass that; get the table from the catalog", store)
 	default:
 		return nil
 	}

@@ -18,7 +18,7 @@ type stagedJSON struct {
 	SchemaID, Base               int64
 	Request                      Request
 	ReadAt                       *int64
-	ReplacesAll                  bool
+	ReplacesAll, ThroughCatalog  bool
 	Files, Changelog, IndexFiles []byte
 	NewKeys                      []bucketKeys
 }
@@ -34,7 +34,7 @@ func (s *Staged) MarshalJSON() ([]byte, error) {
 	}
 	return json.Marshal(stagedJSON{
 		Version: stagedVersion, ID: s.id, Root: s.root, Branch: s.branch, SchemaID: s.schemaID, Base: s.base,
-		Request: s.request, ReadAt: s.request.ReadAt, ReplacesAll: s.replacesAll,
+		Request: s.request, ReadAt: s.request.ReadAt, ReplacesAll: s.replacesAll, ThroughCatalog: s.throughCatalog,
 		Files: files, Changelog: changelog, IndexFiles: indexFiles, NewKeys: s.newKeys,
 	})
 }
@@ -63,6 +63,7 @@ func (s *Staged) UnmarshalJSON(data []byte) error {
 	*s = Staged{
 		id: j.ID, root: j.Root, branch: j.Branch, schemaID: j.SchemaID, base: j.Base, request: j.Request,
 		files: files, changelog: changelog, indexFiles: indexFiles, newKeys: j.NewKeys, replacesAll: j.ReplacesAll,
+		throughCatalog: j.ThroughCatalog,
 	}
 	return nil
 }

@@ -14,7 +14,7 @@ import pyarrow as pa
 
 from . import _arguments
 from ._arguments import EPOCH, TimeOrAge
-from ._boundary import _native
+from ._boundary import _authorized, _native
 from ._boundary._native import Handle
 from ._boundary._opened import Opened
 from ._display._card import MOST_ROWS, Card, Rows, Shown
@@ -332,7 +332,7 @@ class Scan(Shown):
         """Read all rows into a polars DataFrame. Needs the ``polars`` extra."""
         module = _arguments.optional_module("polars", extra="polars")
         frame: polars.DataFrame = module.from_arrow(self.to_arrow(), rechunk=False)
-        return frame
+        return _authorized.noted_frame(frame, self.schema)
 
     def to_polars_lazy(self) -> polars.LazyFrame:
         """Return a lazy frame that reads only the columns, files and rows that a query needs. Needs ``polars``."""

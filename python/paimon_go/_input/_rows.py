@@ -10,6 +10,7 @@ from typing import Any, Protocol, TypeAlias
 import pyarrow as pa
 
 from .. import _arguments
+from .._boundary import _authorized
 from .._boundary._native import Batches, Rows
 from .._errors import InvalidArgument, Unsupported, warn
 from .._scan import Scan, origin_of
@@ -163,6 +164,12 @@ def _from_chunks(first: object, rest: Iterator[object], table_schema: Callable[[
 
 
 def _from_chunk(data: Any, table_schema: Callable[[], pa.Schema], first_row: int = 0) -> Rows:
+    rows = _converted(data, table_schema, first_row)
+    is_frame = is_a(data, "pandas.DataFrame", "polars.DataFrame", "polars.LazyFrame")
+    return _authorized.noted_rows(rows, data) if is_frame else rows
+
+
+def _converted(data: Any, table_schema: Callable[[], pa.Schema], first_row: int) -> Rows:
     if isinstance(data, pa.RecordBatchReader):
         return data
     if isinstance(data, (pa.Table, Scan)) or is_a(data, "pyarrow.Scanner"):

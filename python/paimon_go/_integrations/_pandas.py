@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import pyarrow as pa
 
 from .. import _arguments
+from .._boundary import _authorized
 
 if TYPE_CHECKING:
     import pandas
@@ -28,4 +29,4 @@ def to_frame(scan: Scan) -> pandas.DataFrame:
     def dtype_of(kind: pa.DataType) -> Any:
         return pd.ArrowDtype(kind) if pa.types.is_nested(kind) else nullable.get(kind)
 
-    return scan.to_arrow().to_pandas(types_mapper=dtype_of)
+    return _authorized.noted_frame(scan.to_arrow().to_pandas(types_mapper=dtype_of), scan.schema)

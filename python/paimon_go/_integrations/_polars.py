@@ -15,6 +15,7 @@ import polars as pl
 import pyarrow as pa
 from polars.io.plugins import register_io_source
 
+from .._boundary import _authorized
 from .._filtering._condition import Translation
 from .._filtering._expression import Call, Column, Literal, Node
 from .._filtering._tree import Tree, constant, family
@@ -53,7 +54,8 @@ def _let_readings_end() -> None:
 
 def to_lazy_frame(scan: Scan) -> pl.LazyFrame:
     """Return a frame that reads the scan anew for each query."""
-    return register_io_source(_Source(scan), schema=pl.DataFrame(scan.schema.empty_table()).schema)
+    frame = register_io_source(_Source(scan), schema=pl.DataFrame(scan.schema.empty_table()).schema)
+    return _authorized.noted_frame(frame, scan.schema)
 
 
 class _Source:

@@ -15,7 +15,7 @@ import duckdb
 import pyarrow as pa
 import pyarrow.dataset
 
-from .._boundary import _native
+from .._boundary import _authorized, _native
 from .._errors import InvalidArgument, NotFound, PaimonError, Unsupported
 from .._filtering import _expression
 from .._filtering._condition import Translation
@@ -145,6 +145,7 @@ class _Session:
     def __init__(self, catalog: Catalog, connection: duckdb.DuckDBPyConnection) -> None:
         self._catalog, self._connection = catalog, connection
         self._sources = 0
+        self._notes: set[str] = set()
         # A table that a query names twice is read at one snapshot.
         self._tables: dict[tuple[str, str], str] = {}
         # The table behind each view, under the view's name as DuckDB compares it.
@@ -167,7 +168,8 @@ class _Session:
         self._names = _case.Names.of(statement.tree)
         rewritten = [self._attach(node) for node in _syntax.walk(statement.tree)]
         text = _syntax.to_text(self._connection, statement.tree) if any(rewritten) else statement.text
-        return _in_utc(_syntax.to_arrow(self._connection, f"{statement.prefix} {text}".lstrip()))
+        result = _in_utc(_syntax.to_arrow(self._connection, f"{statement.prefix} {text}".lstrip()))
+        return _authorized.noted_result(result, self._notes)
 
     def _listing(self, source: Tree) -> pa.Table | None:
         """Answer SHOW DATABASES and SHOW TABLES, which DuckDB would answer for its own empty database."""
@@ -222,6 +224,7 @@ class _Session:
     def _register(self, rows: Scan | pa.Table) -> str:
         self._names.refuse_ambiguous(rows.schema)
         self._sources += 1
+        self._notes.add(_authorized.note_of(scan.schema))
         name = f"paimon scan {self._sources}"
         self._connection.register(name, _Source(rows, self.failures) if isinstance(rows, Scan) else rows)
         return name
