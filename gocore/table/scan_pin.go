@@ -142,7 +142,8 @@ func (s *Scan) pinHistory(ctx context.Context, request scan.Request) error {
 		// As in Java, a table of metadata passes over options that it has no use for. An argument is a mistake.
 		travels := system.Travels(s.pin.View)
 		at := scan.Bound{Snapshot: request.Snapshot, Tag: request.Tag, TimestampMillis: request.TimestampMillis}
-		switch selector.Between = nil; {
+		selector.Between = nil
+		switch {
 		case request.Between != nil:
 			return fault.InvalidArgument.Errorf("the system table %s has no changes to show; leave between out", s.pin.View)
 		case !travels && !at.IsOpen():
@@ -198,20 +199,24 @@ func (s *Scan) prepare(ctx context.Context) error {
 
 func (s *Scan) bindView(ctx context.Context) (err error) {
 	store := s.table.store
-	if s.schema = s.latest; s.pin.SchemaID != s.latest.ID {
-		if s.schema, err = store.Schema(ctx, s.pin.SchemaID); err != nil {
+	s.schema = s.latest
+	if s.pin.SchemaID != s.latest.ID {
+		s.schema, err = store.Schema(ctx, s.pin.SchemaID)
+		if err != nil {
 			return err
 		}
 	}
 	view, ofRows := rowViews[s.pin.View]
 	if !ofRows {
 		var known bool
-		if s.fields, known = system.Fields(s.pin.View); !known {
+		s.fields, known = system.Fields(s.pin.View)
+		if !known {
 			return unknownView(s.pin.View)
 		}
 		return s.bind()
 	}
-	if s.source, err = s.newSource(); err != nil {
+	s.source, err = s.newSource()
+	if err != nil {
 		return err
 	}
 	switch {

@@ -116,16 +116,5 @@ func (s *Scan) countedStep(
 			return nil
 		}), err
 	})
-	return releasing{changes, release}, nil
-}
-
-// releasing is a stream that has something more to free.
-type releasing struct {
-	column.Stream
-	release func()
-}
-
-func (r releasing) Close() {
-	r.Stream.Close()
-	r.release()
+	return change.Releasing(changes, release), nil
 }

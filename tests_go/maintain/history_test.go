@@ -97,7 +97,7 @@ func (f fixture) through() (*meta.Store, *faultfs.FS) {
 	return &store, fs
 }
 
-// inSmallSteps makes expiry take two holders a step, and remember only the first few deaths.
+// inSmallSteps makes expiry take two holders a step, and remember only the first few dead files.
 func (f fixture) inSmallSteps() fixture {
 	f.ctx = maintain.WithBounds(f.ctx, maintain.Bounds{StepHolders: 2, StepFiles: 100, RememberedFiles: 5})
 	return f

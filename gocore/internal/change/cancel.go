@@ -43,6 +43,19 @@ func Cancel(ctx context.Context, went, came Side, columns, budget int) (_ [2]Sid
 	return [2]Side{{sides[0].open, sides[0].left}, {sides[1].open, sides[1].left}}, freeBatches, err
 }
 
+// Releasing returns a stream of what Cancel left, which calls its release on being closed.
+func Releasing(stream column.Stream, release func()) column.Stream { return releasing{stream, release} }
+
+type releasing struct {
+	column.Stream
+	release func()
+}
+
+func (r releasing) Close() {
+	r.Stream.Close()
+	r.release()
+}
+
 type side struct {
 	Side
 	// held is all of the side's batches, unless tooLarge.
