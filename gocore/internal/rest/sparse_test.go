@@ -40,7 +40,7 @@ func TestAServerNeedsOnlyTheCallsForTablesAndCommits(t *testing.T) {
 			require.NoError(t, sparse.ResetConsumer(ctx, "reader", 3))
 			_, err = sparse.ExpireSnapshots(ctx, keepOne)
 			require.NoError(t, err)
-			require.NoFileExists(t, sparse.Store().Path(meta.Snapshots, 2))
+			require.NoFileExists(t, sparse.Store().Path(meta.Snapshots, 1))
 			require.Equal(t, []int64{1}, f.ids("db.t", "scan.tag-name", "first"))
 			_, err = sparse.Scan(ctx, scan.Request{Tag: new("other")})
 			require.ErrorIs(t, err, fault.NotFound)
@@ -95,13 +95,23 @@ func TestATagThatTheServerOnlyListsIsSpared(t *testing.T) {
 }
 
 func TestTheLatestSchemaNeedsNoFile(t *testing.T) {
-	direct, _ := start(t).create("db.t", 1)
-	require.NoError(t, os.Remove(direct.Store().Path(meta.Schemas, 0)))
-	rows, err := direct.Scan(t.Context(), scan.Request{})
+	f := start(t)
+	_, shaky := f.create("db.t", 1)
+	// Our server reads the file, so its answer is kept from before.
+	const path = "/v1/paimon/databases/db/tables/t"
+	described, latest := f.ask(http.MethodGet, path, nil), f.ask(http.MethodGet, path+"/snapshot", nil)
+	f.meddle(func(r *http.Request, _ func() *httptest.ResponseRecorder) *httptest.ResponseRecorder {
+		if r.URL.Path == path {
+			return described
+		}
+		return latest
+	})
+	require.NoError(t, os.Remove(shaky.Store().Path(meta.Schemas, 0)))
+	rows, err := shaky.Scan(t.Context(), scan.Request{})
 	require.NoError(t, err)
 	state, err := rows.State()
 	require.NoError(t, err)
-	resumed, err := direct.Resume(t.Context(), state)
+	resumed, err := shaky.Resume(t.Context(), state)
 	require.NoError(t, err)
 	count, err := resumed.Count(t.Context())
 	require.NoError(t, err)
