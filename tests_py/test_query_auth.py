@@ -197,7 +197,7 @@ def test_a_forbidden_column_is_refused_wherever_it_is_used(guarded, table):
             read()
 
 
-def test_every_view_of_the_rows_is_restricted(table):
+def test_every_view_of_the_rows_is_restricted(guarded, table):
     def changes(mode):
         return rows(table.audit_log(between=(1, 2), mode=mode, columns=["rowkind", "id", "name"]))
 
@@ -207,7 +207,9 @@ def test_every_view_of_the_rows_is_restricted(table):
     over_commits = table.copy({"incremental-between": "1,2"}).system_table("binlog", columns=["name"])
     assert rows(over_commits) == [(["***"],)] * 2
     assert rows(next(iter(table.follow(start=0)))) == [("+I", 2, "north", "***", 30), ("+I", 3, "south", "***", 40)]
+    guarded.restrict()
     table.compact()
+    guarded.restrict(WELL_PAID, name=STARS)
     assert rows(table.system_table("ro", columns=["id", "name"])) == [(1, "***"), (3, "***")]
 
 
