@@ -322,10 +322,14 @@ def test_errors_quote_nothing_that_is_hidden(guarded, table):
     guarded.restrict(region=STARS)
     for file in Path(table.location).glob("region=north/*/data-*"):
         file.write_bytes(b"x" * file.stat().st_size)
-    for read in (table.scan().to_arrow, table.audit_log(between=(0, 2), mode="exact").count, table.compact):
+    for read in (table.scan().to_arrow, table.audit_log(between=(0, 2), mode="exact").count):
         with pytest.raises(Corrupt) as raised:
             read()
         assert "north" not in str(raised.value)
+    eager = table.copy({"num-sorted-run.compaction-trigger": "2"})
+    with pytest.warns(paimon_go.PaimonWarning, match="damaged") as warned:
+        eager.upsert(people((1, "north", "ann", 1), (2, "north", "bob", 1)))
+    assert "north" not in str(warned[0].message)
 
 
 @pytest.mark.parametrize(
