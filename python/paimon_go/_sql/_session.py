@@ -224,7 +224,7 @@ class _Session:
     def _register(self, rows: Scan | pa.Table) -> str:
         self._names.refuse_ambiguous(rows.schema)
         self._sources += 1
-        self._notes.add(_authorized.note_of(scan.schema))
+        self._notes.add(_authorized.note_of(rows.schema))
         name = f"paimon scan {self._sources}"
         self._connection.register(name, _Source(rows, self.failures) if isinstance(rows, Scan) else rows)
         return name
