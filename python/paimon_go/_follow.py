@@ -13,7 +13,8 @@ from ._boundary import _native
 from ._boundary._opened import Opened
 from ._errors import InvalidArgument
 from ._filtering._filters import Filter
-from ._scan import Bound, Scan, bound, explaining_times
+from ._ranges import Bound, bound, explaining_times
+from ._scan import Scan
 
 OnOverwrite: TypeAlias = Literal["diff", "skip", "error"]
 

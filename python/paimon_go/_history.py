@@ -14,7 +14,8 @@ from ._display._commits import as_commits
 from ._errors import InvalidArgument, Unsupported
 from ._filtering import _filters
 from ._filtering._filters import Filter
-from ._scan import Between, Scan, bounds, explaining_times, parse_time
+from ._ranges import Between, bounds, explaining_times, parse_time
+from ._scan import Scan
 
 Bounds = list[dict[str, object]]
 

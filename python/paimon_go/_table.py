@@ -15,7 +15,8 @@ from ._filtering._filters import Filter
 from ._follow import OnOverwrite
 from ._history import History
 from ._maintenance import Maintenance
-from ._scan import Between, Bound, Mode, Scan, open_scan
+from ._ranges import Between, Bound, Mode
+from ._scan import Scan, open_scan
 from ._writing import Writing
 
 

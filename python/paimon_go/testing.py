@@ -15,7 +15,7 @@ from ._display import _cells
 from ._errors import InvalidArgument
 from ._input import _conversion, _rows, _values
 from ._input._rows import Data
-from ._scan import Between, Mode
+from ._ranges import Between, Mode
 from ._table import Table
 
 __all__ = ["assert_changes"]

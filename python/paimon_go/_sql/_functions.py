@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import pyarrow as pa
 
 from .._errors import InvalidArgument
-from .._scan import Between, Scan, instant
+from .._ranges import Between, instant
+from .._scan import Scan
 
 if TYPE_CHECKING:
     from .._table import Table

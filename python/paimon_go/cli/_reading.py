@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from .._catalog import Catalog
 from .._errors import InvalidArgument, PaimonError, warn
-from .._scan import Bound
+from .._ranges import Bound
 from .._table import Table
 from . import _output
 from ._common import (

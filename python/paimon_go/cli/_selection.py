@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 
 from .._errors import InvalidArgument
-from .._scan import Between, Bound, instant
+from .._ranges import Between, Bound, instant
 from . import _output
 from ._common import TIME_HELP, Arguments, add_table
 
