@@ -137,13 +137,23 @@ def test_versions_begin_where_the_range_does_and_stay_open_at_its_end(table):
     assert rows(table.versions("_to_snapshot IS NULL", columns=["city"])) == [("Lima",), ("null",)]
 
 
-def test_versions_of_an_append_table_are_found_in_rounds_if_the_deletes_do_not_fit(create):
+def test_versions_of_an_append_table_are_found_on_disk_if_the_deletes_do_not_fit(create):
     table = create(pa.schema({"n": pa.int64()}), keys=())
     table.append(pa.table({"n": [*range(40_000), *[0] * 999]}))
     table.overwrite(pa.table({"n": [0, 1, -1]}))
     versions = table.copy({"read.memory-budget": "1 mb"}).versions(columns=["n", *SPAN[2:]])
     ended = Counter((n, 1, 2) for n in [*range(2, 40_000), *[0] * 999])
     assert Counter(rows(versions)) == ended + Counter([(0, 1, None), (1, 1, None), (-1, 2, None)])
+
+
+@pytest.mark.parametrize("budget", ["1 kb", "64 mb"])
+def test_of_equal_rows_the_oldest_version_ends_first(create, budget):
+    table, values = create(pa.schema({"n": pa.int64()}), keys=()), list(range(1500))
+    for copies in 2, 4, 3, 1:
+        table.overwrite(pa.table({"n": values * copies}))
+    versions = table.copy({"read.memory-budget": budget}).versions(columns=["n", *SPAN[2:]])
+    spans = [(1, 3), (1, 4), (2, 4), (2, None)]
+    assert Counter(rows(versions)) == Counter((n, *span) for n in values for span in spans)
 
 
 def test_versions_follow_a_key_through_a_rescale(table):

@@ -145,10 +145,12 @@ func (s *Scan) countedVersions(ctx context.Context, splits []*scan.Split, report
 	if !s.schema.HasPrimaryKey() {
 		ending = slices.DeleteFunc(slices.Clone(splits), func(split *scan.Split) bool { return !s.endsByValue(split) })
 	}
+	counts := &scan.Report{}
+	counts.CountPlan(ending)
 	return views.Counted{
-		Ends: reader(ending), Changes: reader(splits),
+		Ends: reader(ending), Changes: reader(splits), StoredRows: counts.StoredRows,
 		Fields: s.Fields(), Columns: len(s.schema.Fields), Budget: s.source.Tuning.MemoryBudget,
-	}.Versions()
+	}.Versions(ctx)
 }
 
 // pack groups splits into pieces. The versions of an append table need a row's insert and its delete in one, so a

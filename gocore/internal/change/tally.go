@@ -47,8 +47,11 @@ func (t *tally) close() { t.disk.Close() }
 
 func (t *tally) add(side int, digest xxh3.Uint128, row int64) {
 	at, _ := bits.Mul64(digest.Hi, uint64(len(t.piles)))
-	p := &t.piles[at][side]
-	p.entries = append(p.entries, entry{digest, row})
+	t.addTo(&t.piles[at][side], entry{digest, row})
+}
+
+func (t *tally) addTo(p *pile, e entry) {
+	p.entries = append(p.entries, e)
 	t.inMemory++
 }
 

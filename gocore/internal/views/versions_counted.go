@@ -1,10 +1,7 @@
 package views
 
 import (
-	"cmp"
-	"math"
-	"slices"
-	"sort"
+	"context"
 
 	"github.com/paimon-go/paimon_go/gocore/column"
 	"github.com/paimon-go/paimon_go/gocore/internal/change"
@@ -13,11 +10,13 @@ import (
 
 // Counted finds the versions of rows that only their values tell apart. Of equal rows, the oldest ends first.
 //
-// It reads the ends, keeps their digests, and then reads the beginnings and looks each one up. If the ends do not fit
-// its budget, it does that in rounds, each for as wide a range of digests as fits.
+// It reads the ends, and then the beginnings: once if the ends' digests fit its budget, and otherwise twice.
 type Counted struct {
-	// Ends gives at least the changes that retract, and Changes all of them, those of equal rows in commit order.
+	// Ends gives at least the changes that retract, and Changes all of them, in the same order each time. Both give
+	// those of equal rows in commit order.
 	Ends, Changes func() (column.Stream, error)
+	// StoredRows are the rows in the files that Ends reads.
+	StoredRows int64
 	// Fields are those of the changes: as many of the table's own as Columns says, which are all, and then VersionInputs.
 	Fields  []types.Field
 	Columns int
@@ -26,137 +25,88 @@ type Counted struct {
 }
 
 // Versions returns a stream of the Fields, and then VersionFields.
-func (c Counted) Versions() column.Stream { return &countedStream{Counted: c} }
-
-// ending is some equal rows that one commit ended.
-type ending struct {
-	digest change.Digest
-	end
-	count int64
-}
-
-func compareDigests(a, b change.Digest) int {
-	return cmp.Or(cmp.Compare(a.Hi, b.Hi), cmp.Compare(a.Lo, b.Lo))
+func (c Counted) Versions(ctx context.Context) column.Stream {
+	s := &countedStream{Counted: c, lifetimes: change.NewLifetimes(c.StoredRows, c.Budget/2), ends: map[int64]end{}}
+	s.Stream = column.Chain(1, func(int) (column.Stream, error) { return s.open(ctx) })
+	return s
 }
 
 type countedStream struct {
 	Counted
-	digester change.Digester
-	// The round takes the digests whose upper half is between first and last, both included.
-	first, last uint64
-	endings     []ending
-	round       column.Stream
-	done        bool
-}
-
-func (s *countedStream) Next() (*column.Batch, error) {
-	for !s.done {
-		if s.round == nil {
-			if err := s.beginRound(); err != nil {
-				return nil, err
-			}
-		}
-		if batch, err := s.round.Next(); batch != nil || err != nil {
-			return batch, err
-		}
-		s.round.Close()
-		s.round, s.first, s.done = nil, s.last+1, s.last == math.MaxUint64
-	}
-	return nil, nil
+	column.Stream
+	digester  change.Digester
+	lifetimes *change.Lifetimes
+	// ends has the commits that ended a version, by their snapshots.
+	ends map[int64]end
 }
 
 func (s *countedStream) Close() {
-	s.done, s.endings = true, nil
-	if s.round != nil {
-		s.round.Close()
-	}
+	s.Stream.Close()
+	s.lifetimes.Close()
 }
 
-func (s *countedStream) beginRound() error {
-	// An ending takes this much, with the slack of a growing slice.
-	const bytesPerEnding, leastEndings = 64, 256
-	s.last, s.endings = math.MaxUint64, s.endings[:0]
-	room := max(s.Budget/bytesPerEnding, leastEndings)
-	ends, err := s.Ends()
-	if err != nil {
-		return err
-	}
-	err = column.Drain(ends, func(batch *column.Batch) error {
-		changes := rows{batch, s.Fields}
-		for row, digest := range s.inRound(changes, true) {
-			s.endings = append(s.endings, ending{digest, changes.commitAt(row), 1})
-			if len(s.endings) >= room {
-				s.shrink(room / 2)
-				room = max(room, 3*len(s.endings)/2)
-			}
-		}
-		return nil
+func (s *countedStream) open(ctx context.Context) (column.Stream, error) {
+	err := s.eachChange(s.Ends, true, func(changes rows, row int) error {
+		commit := changes.commitAt(row)
+		s.ends[commit.snapshot] = commit
+		return s.lifetimes.Went(s.digest(changes, row), commit.snapshot)
 	})
 	if err != nil {
-		return err
+		return nil, err
 	}
-	s.shrink(len(s.endings))
+	err = s.lifetimes.Match(ctx, func(visit func(change.Digest) error) error {
+		return s.eachChange(s.Changes, false, func(changes rows, row int) error { return visit(s.digest(changes, row)) })
+	})
+	if err != nil {
+		return nil, err
+	}
 	changes, err := s.Changes()
-	if err == nil {
-		s.round = column.Transform(changes, s.convert)
+	if err != nil {
+		return nil, err
 	}
-	return err
+	return column.Transform(changes, s.convert), nil
 }
 
-// inRound yields the rows of this round that retract, or those that do not, with their digests.
-func (s *countedStream) inRound(changes rows, retracts bool) func(func(int, change.Digest) bool) {
-	return func(yield func(int, change.Digest) bool) {
+// eachChange reads some changes, and visits those that retract, or those that do not.
+func (s *countedStream) eachChange(
+	open func() (column.Stream, error), retracts bool, visit func(changes rows, row int) error,
+) error {
+	stream, err := open()
+	if err != nil {
+		return err
+	}
+	return column.Drain(stream, func(batch *column.Batch) error {
+		changes := rows{batch, s.Fields}
 		for row, kind := range changes.kinds() {
 			if kind.Retracts() != retracts {
 				continue
 			}
-			digest := s.digester.Of(changes.Columns[:s.Columns], row)
-			if digest.Hi >= s.first && digest.Hi <= s.last && !yield(row, digest) {
-				return
+			if err := visit(changes, row); err != nil {
+				return err
 			}
 		}
-	}
+		return nil
+	})
 }
 
-// shrink sorts the endings and joins equal ones. If too many are left, it leaves the upper digests to a later round.
-func (s *countedStream) shrink(most int) {
-	slices.SortFunc(s.endings, func(a, b ending) int {
-		return cmp.Or(compareDigests(a.digest, b.digest), cmp.Compare(a.snapshot, b.snapshot))
-	})
-	joined := s.endings[:0]
-	for _, e := range s.endings {
-		if last := len(joined) - 1; last >= 0 && joined[last].digest == e.digest && joined[last].end == e.end {
-			joined[last].count += e.count
-		} else {
-			joined = append(joined, e)
-		}
-	}
-	if len(joined) > most {
-		s.last = joined[most].digest.Hi
-	}
-	s.endings = slices.DeleteFunc(joined, func(e ending) bool { return e.digest.Hi > s.last })
+func (s *countedStream) digest(changes rows, row int) change.Digest {
+	return s.digester.Of(changes.Columns[:s.Columns], row)
 }
 
 func (s *countedStream) convert(batch *column.Batch) error {
 	var begins []int32
 	var ends []end
 	changes := rows{batch, s.Fields}
-	for row, digest := range s.inRound(changes, false) {
-		begins, ends = append(begins, int32(row)), append(ends, s.takeEnd(digest))
+	for row, kind := range changes.kinds() {
+		if kind.Retracts() {
+			continue
+		}
+		snapshot, err := s.lifetimes.End(s.digest(changes, row))
+		if err != nil {
+			return err
+		}
+		begins, ends = append(begins, int32(row)), append(ends, s.ends[snapshot])
 	}
 	changes.becomeVersions(begins, ends)
 	return nil
-}
-
-// takeEnd uses up the earliest end that is left for a digest.
-func (s *countedStream) takeEnd(digest change.Digest) end {
-	at := sort.Search(len(s.endings), func(i int) bool {
-		order := compareDigests(s.endings[i].digest, digest)
-		return order > 0 || (order == 0 && s.endings[i].count > 0)
-	})
-	if at == len(s.endings) || s.endings[at].digest != digest {
-		return end{}
-	}
-	s.endings[at].count--
-	return s.endings[at].end
 }
