@@ -144,6 +144,15 @@ def test_a_follower_passes_over_commits_that_change_nothing(table, mode):
     assert rows(step) == [("-U", 3, 30, 0.5), ("+U", 3, 31, 0.5)]
 
 
+@pytest.mark.parametrize("consumer", [None, "c"])
+@pytest.mark.parametrize("mode", ["exact", "net"])
+def test_a_follower_starts_from_a_tag_whose_snapshot_has_expired(table, mode, consumer):
+    table.create_tag("loaded", 3)
+    table.expire_snapshots(retain_max=2, retain_min=1)
+    steps = [rows(scan) for scan in table.follow(consumer, start="loaded", mode=mode, stop_at_latest=True)]
+    assert steps == [[("-D", 2, 20, 0.5)], [("-U", 1, 11, 0.5), ("+U", 1, 10, 0.5), ("+I", 3, 30, 0.5)]]
+
+
 def test_a_follower_begins_with_the_state_and_needs_no_policy_for_overwrites(table):
     def steps(**more):
         return [scan.between for scan in table.follow(mode="exact", stop_at_latest=True, **more)]
@@ -188,6 +197,27 @@ def test_a_copy_that_would_merge_again_or_cannot_take_the_changes_is_refused(tab
         with pytest.raises(paimon_go.InvalidArgument, match=cause):
             copy.write_changes(data)
     assert copy.latest_snapshot_id is None
+
+
+def test_a_copy_that_ignores_old_rows_is_refused_where_only_they_remove_a_row(table, create):
+    ignoring = {"ignore-update-before": True}
+    same, finer = create("same", ignoring), create("finer", ignoring, ["id", "n"])
+    for copy, changes in (finer, table.changes()), (same, table.changes(filter="n = 10")):
+        with pytest.raises(paimon_go.InvalidArgument, match="ignore-update-before"):
+            copy.write_changes(changes)
+    same.write_changes(table.changes(filter="id > 0"))
+    assert rows(same.scan()) == rows(table.scan())
+
+
+def test_the_copy_of_an_append_table_needs_its_partitions_in_the_key(paimon_catalog, create):
+    source = paimon_catalog.create_table("db.source", SCHEMA, partition_keys=["n"])
+    source.append(given((1, 2, 0.5)))
+    source.overwrite(given((1, 1, 0.5)), "all")
+    with pytest.raises(paimon_go.InvalidArgument, match='partition column "n"'):
+        create("coarse").write_changes(source.changes())
+    copy = create("copy", keys=["n", "id"])
+    copy.write_changes(source.changes())
+    assert rows(copy.scan()) == [(1, 1, 0.5)]
 
 
 def test_sql_takes_the_modes(table, paimon_catalog):

@@ -115,6 +115,13 @@ func (f *Follower) planFrom(ctx context.Context, first commit, ids []int64) (*au
 
 func (f *Follower) stepTo(ctx context.Context, start, end int64, mode audit.Mode) (*audit.Range, error) {
 	step, err := f.resolve(ctx, scan.Bound{Snapshot: &start}, scan.Bound{Snapshot: &end}, mode)
+	if errors.Is(err, fault.NotFound) && f.request.Start.Tag != nil {
+		// The tag keeps the state that the first step starts from, even if its snapshot has expired.
+		tagged, tagErr := f.resolve(ctx, f.request.Start, scan.Bound{Snapshot: &end}, mode)
+		if tagErr == nil && tagged.Start == start {
+			step, err = tagged, nil
+		}
+	}
 	if err != nil {
 		return nil, err
 	}

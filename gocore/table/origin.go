@@ -124,12 +124,31 @@ func (t *Table) checkExactChanges(ctx context.Context, origin Origin) error {
 	if origin.scan == nil {
 		return nil
 	}
-	// The changes of different keys come in no order, so no two may meet in one row of the copy.
-	for _, key := range origin.scan.schema.PrimaryKeys {
-		if !slices.Contains(schema.PrimaryKeys, key) {
-			return fault.InvalidArgument.Errorf("the changes are in order only for each key of their source, whose key "+
-				"column %q is not in the primary key of %s; copy into a table with the same key", key, t.store)
+	return t.checkKeyOfCopy(origin.scan, schema)
+}
+
+// checkKeyOfCopy refuses a primary key under which exact changes would leave other rows than their source has.
+func (t *Table) checkKeyOfCopy(changes *Scan, schema *spec.Schema) error {
+	// The changes of different keys come in no order, so no two may meet in one row of the copy. Without a key, that
+	// goes for those of different partitions.
+	source := changes.schema
+	unit, names := "key", source.PrimaryKeys
+	if !source.HasPrimaryKey() {
+		unit, names = "partition", source.PartitionKeys
+	}
+	for _, name := range names {
+		if !slices.Contains(schema.PrimaryKeys, name) {
+			return fault.InvalidArgument.Errorf("the changes are in order only for each %s of their source, whose %s "+
+				"column %q is not in the primary key of %s; copy into a table whose key has it", unit, unit, name, t.store)
 		}
+	}
+	// A +U replaces the old row, unless a filter keeps it back or it has another key in the copy.
+	pairing := changes.Pairing()
+	partsUpdates := pairing != nil && !pairing.Always
+	needsOldRows := source.HasPrimaryKey() && (partsUpdates || len(schema.PrimaryKeys) > len(names))
+	if needsOldRows && option.IgnoreUpdateBefore.In(t.store.Options(schema)) {
+		return fault.InvalidArgument.Errorf("under %s, %s would keep rows that only a -U removes; "+
+			"copy into a table without that option", option.IgnoreUpdateBefore.Key, t.store)
 	}
 	return nil
 }
