@@ -76,6 +76,7 @@ docs: $(VENV)/.installed ## Write docs/api.md from the docstrings
 bench: lib $(VENV)/.installed-dev ## Compare with the peers; BENCH passes arguments, such as BENCH=--scaling
 	$(BIN)/python benchmarks/peers/run.py $(BENCH)
 	$(if $(BENCH),,$(BIN)/python benchmarks/peers/exact.py)
+	$(if $(BENCH),,$(BIN)/python benchmarks/peers/lookup.py)
 
 dist: $(VENV)/.installed-release ## Build the sdist, and a wheel from it, into dist/
 	rm -rf dist

@@ -299,8 +299,6 @@ for n in range(40):
 @pytest.mark.parametrize(
     "options",
     [
-        {"changelog-producer": "lookup"},
-        {"changelog-producer": "full-compaction"},
         {"metadata.iceberg.storage": "hadoop-catalog"},
         {"manifest.format": "orc"},
         {"file-index.novel.columns": "n"},

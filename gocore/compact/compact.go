@@ -7,6 +7,7 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"time"
 
 	"github.com/paimon-go/paimon_go/gocore/commit"
 	"github.com/paimon-go/paimon_go/gocore/fault"
@@ -31,8 +32,13 @@ type Compactor struct {
 	topLevel                    int32
 	sizeRatio, maxAmplification int64
 	smallBytes, maxRows         int64
-	// hidesLevel0 says that scans skip level 0. uniqueAcrossLevels says that readers do not merge the levels above it.
-	hidesLevel0, uniqueAcrossLevels bool
+	// hidesLevel0 says that scans skip level 0. looksUp says that rows leave level 0 only through a lookup.
+	hidesLevel0, looksUp bool
+	// keysAreUnique says that above level 0 a key has one row that is not hidden.
+	hasVectors, keysAreUnique bool
+	changelog                 changelog
+	// fullEvery is after how many commits a full compaction is due, or 0.
+	fullEvery int64
 }
 
 // New returns a compactor, or refuses a table that this client cannot write.
@@ -50,13 +56,21 @@ func New(store *meta.Store, schema *spec.Schema) (c *Compactor, err error) {
 	// The traits take a wrong number of levels for the default. A compaction must not.
 	option.NumLevels.Get(r)
 	traits := option.TraitsOf(r, schema.HasPrimaryKey())
-	c.topLevel, c.uniqueAcrossLevels = max(traits.TopLevel, 1), traits.UsesLookup
+	c.topLevel, c.looksUp = max(traits.TopLevel, 1), traits.UsesLookup
+	c.hasVectors, c.keysAreUnique = traits.DeletionVectors, traits.KeysAreUnique
 	c.hidesLevel0 = option.HidesWrites(schema.Options, schema.HasPrimaryKey())
 	const smallFilePercent = 70
 	c.smallBytes = filewrite.TargetBytes(r, schema) / 100 * smallFilePercent
 	c.committer, err = commit.New(store, schema)
 	if err != nil {
 		return nil, err
+	}
+	c.changelog, err = changelogOf(schema, r)
+	if err != nil {
+		return nil, err
+	}
+	if c.changelog.onFull || option.FullCompactionCommits.IsSet(store.Options(schema)) {
+		c.fullEvery = max(option.FullCompactionCommits.Or(r, 1), 1)
 	}
 	if schema.HasPrimaryKey() {
 		c.engine, err = merge.NewEngine(schema, store.Options(schema))
@@ -79,53 +93,25 @@ const maxPlans = 8
 // All merges each bucket of a primary-key table into one run without retractions, or the small files of an append
 // table. If there is nothing to do, the result has no snapshot.
 func (c *Compactor) All(ctx context.Context) (*commit.Result, error) {
-	return c.compactWithRetries(ctx, commit.Scope{All: true}, nil, maxPlans)
+	return c.compactWithRetries(ctx, request{scope: commit.Scope{All: true}, full: true}, maxPlans)
 }
 
-// AfterWrite compacts those of the written buckets that have too many runs or files, unless the table is write-only,
-// and those whose new rows would stay hidden. It returns nil if it committed nothing.
-func (c *Compactor) AfterWrite(
-	ctx context.Context, scope commit.Scope, before *commit.State, written []manifest.Entry,
-) (*commit.Result, error) {
-	counts := map[manifest.Bucket]int{}
-	for _, e := range written {
-		// As in Java, writers leave an append table without buckets alone.
-		if e.Kind == manifest.Add && (c.engine != nil || e.TotalBuckets > 0) {
-			counts[e.Bucket]++
-		}
-	}
-	for _, p := range before.Partitions {
-		for _, e := range p.Files {
-			if counts[e.Bucket] > 0 {
-				counts[e.Bucket]++
-			}
-		}
-	}
-	limit, tries := c.trigger, maxPlans
-	if c.engine == nil {
-		limit = c.minFiles
-	}
-	if !c.hidesLevel0 {
-		// A bucket has no more runs than files, so most writes need not look at the table again.
-		maps.DeleteFunc(counts, func(_ manifest.Bucket, files int) bool { return files < limit || c.writeOnly })
-		tries = 1
-	}
-	if len(counts) == 0 {
-		return nil, nil
-	}
-	result, err := c.compactWithRetries(ctx, scope, counts, tries)
-	if (err == nil && result.Snapshot == nil) || (errors.Is(err, fault.CommitConflict) && !c.hidesLevel0) {
-		return nil, nil
-	}
-	return result, err
+// request is what to compact.
+type request struct {
+	scope commit.Scope
+	// buckets is nil for all in scope.
+	buckets map[manifest.Bucket]int
+	// full asks for one run in each bucket. Otherwise they are compacted as far as they need it.
+	full bool
+	// unlogged has the files of an overwrite.
+	unlogged map[manifest.Identity]bool
+	// expiry is set when the tasks are planned.
+	expiry *expiry
 }
 
-// compactWithRetries compacts the chosen buckets as far as they need it, or if chosen is nil every bucket in full.
-func (c *Compactor) compactWithRetries(
-	ctx context.Context, scope commit.Scope, chosen map[manifest.Bucket]int, tries int,
-) (result *commit.Result, err error) {
+func (c *Compactor) compactWithRetries(ctx context.Context, r request, tries int) (result *commit.Result, err error) {
 	for range tries {
-		result, err = c.compactOnce(ctx, scope, chosen)
+		result, err = c.compactOnce(ctx, r)
 		if !errors.Is(err, fault.CommitConflict) {
 			break
 		}
@@ -133,10 +119,8 @@ func (c *Compactor) compactWithRetries(
 	return result, err
 }
 
-func (c *Compactor) compactOnce(
-	ctx context.Context, scope commit.Scope, chosen map[manifest.Bucket]int,
-) (*commit.Result, error) {
-	state, err := c.committer.Latest(ctx, scope, nil)
+func (c *Compactor) compactOnce(ctx context.Context, r request) (*commit.Result, error) {
+	state, err := c.committer.Latest(ctx, r.scope, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -151,11 +135,14 @@ func (c *Compactor) compactOnce(
 			return nil, err
 		}
 	}
-	tasks, err := c.plan(state, chosen)
-	if err != nil || len(tasks) == 0 {
-		return &commit.Result{SnapshotID: state.ID()}, err
+	tasks, err := c.plan(ctx, state, r)
+	if err != nil {
+		return nil, c.conflictIfStale(ctx, err, r.scope, state)
 	}
-	return c.run(ctx, scope, state, tasks)
+	if len(tasks) == 0 {
+		return &commit.Result{SnapshotID: state.ID()}, nil
+	}
+	return c.run(ctx, r, state, tasks)
 }
 
 func byBucket(state *commit.State) map[manifest.Bucket]*bucketFiles {
@@ -172,6 +159,9 @@ func byBucket(state *commit.State) map[manifest.Bucket]*bucketFiles {
 				b.vectors = append(b.vectors, index)
 				for _, vector := range index.Vectors {
 					b.hasVector[vector.DataFile] = true
+					if vector.Cardinality != nil {
+						b.hiddenRows += *vector.Cardinality
+					}
 				}
 			}
 		}
@@ -179,18 +169,22 @@ func byBucket(state *commit.State) map[manifest.Bucket]*bucketFiles {
 	return buckets
 }
 
-func (c *Compactor) plan(state *commit.State, chosen map[manifest.Bucket]int) (tasks []*task, err error) {
+func (c *Compactor) plan(ctx context.Context, state *commit.State, r request) (tasks []*task, err error) {
+	r.expiry, err = expiryOf(c.schema, time.Now())
+	if err != nil {
+		return nil, err
+	}
 	buckets := byBucket(state)
 	for _, bucket := range slices.SortedFunc(maps.Keys(buckets), func(a, b manifest.Bucket) int {
 		return cmp.Or(cmp.Compare(a.Partition, b.Partition), cmp.Compare(a.Number, b.Number))
 	}) {
 		var t *task
-		switch _, isChosen := chosen[bucket]; {
-		case bucket.Number == manifest.PostponeBucket, chosen != nil && !isChosen:
+		switch _, isChosen := r.buckets[bucket]; {
+		case bucket.Number == manifest.PostponeBucket, r.buckets != nil && !isChosen:
 		case c.engine == nil:
-			t = c.planAppend(buckets[bucket], chosen == nil)
+			t = c.planAppend(buckets[bucket], r.full)
 		default:
-			t, err = c.planKeyed(buckets[bucket], chosen == nil)
+			t, err = c.planKeyed(ctx, buckets[bucket], r)
 			if err != nil {
 				return nil, err
 			}

@@ -2,6 +2,7 @@ package compact
 
 import (
 	"cmp"
+	"context"
 	"slices"
 
 	"github.com/paimon-go/paimon_go/gocore/manifest"
@@ -16,16 +17,38 @@ type task struct {
 	rewrites [][]manifest.Entry
 	moves    []manifest.Entry
 	level    int32
-	// whole says that no older version of a key is left out, so retractions can go.
+	// older are the files of the runs that the task leaves. whole says that there are none.
+	older []manifest.Entry
 	whole bool
+	// isFinal says that no older version of a key will show, so retractions can go. Only then is expiry not nil.
+	isFinal bool
+	expiry  *expiry
+	// The files below the level oldFrom have new rows. logs says that what those change goes to the changelog.
+	oldFrom int32
+	logs    bool
 }
+
+func (t *task) isNew(e manifest.Entry) bool { return e.File.Level < t.oldFrom }
 
 // bucketFiles is the live files of a bucket.
 type bucketFiles struct {
 	files   []manifest.Entry
 	vectors []manifest.IndexEntry
 	// hasVector has the names of the files that have a deletion vector.
-	hasVector map[string]bool
+	hasVector  map[string]bool
+	hiddenRows int64
+}
+
+// isMostlyHidden reports whether deletion vectors hide more rows than they leave. Deletes add no run, so nothing else
+// would ever have such files rewritten.
+func (b *bucketFiles) isMostlyHidden() bool {
+	var rows int64
+	for i := range b.files {
+		if b.files[i].File.Level > 0 {
+			rows += b.files[i].File.Rows
+		}
+	}
+	return 2*b.hiddenRows > rows
 }
 
 // isSmall reports whether a file is well short of where a new one would end.
@@ -48,7 +71,7 @@ func (c *Compactor) planAppend(b *bucketFiles, full bool) *task {
 			groups = append(groups, nil)
 		}
 	}
-	t, due := &task{bucket: b, whole: true}, full
+	t, due := &task{bucket: b, whole: true, isFinal: true}, full
 	for _, group := range groups {
 		if !full {
 			group = b.withoutLargeHead(group)
@@ -65,7 +88,7 @@ func (c *Compactor) planAppend(b *bucketFiles, full bool) *task {
 }
 
 // withoutLargeHead leaves out each leading file that is larger than the rest together. So a row is rewritten only
-// when its file at least doubles. A file with a deletion vector stays in, since the task drops every vector.
+// when its file at least doubles. A file with a deletion vector stays in, so that its deleted rows go.
 func (b *bucketFiles) withoutLargeHead(files []manifest.Entry) []manifest.Entry {
 	var size int64
 	for i := range files {
@@ -102,25 +125,39 @@ func sortedRuns(files []manifest.Entry) []run {
 }
 
 // planKeyed merges a bucket's newest runs, or all of them, into the level just above the first that it leaves.
-func (c *Compactor) planKeyed(b *bucketFiles, full bool) (*task, error) {
+func (c *Compactor) planKeyed(ctx context.Context, b *bucketFiles, r request) (*task, error) {
 	runs := sortedRuns(b.files)
 	count := len(runs)
+	mustLift := c.liftsLevel0() && runs[0].level == 0
 	switch {
-	case full, c.hidesLevel0 && runs[0].level == 0:
-	case len(runs) < max(c.trigger, 2) || c.writeOnly:
+	case r.full:
+	case !mustLift && (len(runs) < max(c.trigger, 2) || c.writeOnly):
 		return nil, nil
-	default:
+	case !b.isMostlyHidden():
 		count = c.newestToMerge(runs)
 	}
-	t := &task{bucket: b, whole: count == len(runs), level: max(c.topLevel, runs[len(runs)-1].level)}
+	t := &task{bucket: b, whole: count == len(runs), level: max(c.topLevel, runs[len(runs)-1].level), oldFrom: 1}
 	if !t.whole {
-		t.level = runs[count].level - 1
+		t.level, t.older = runs[count].level-1, filesOf(runs[count:])
 	}
-	var files []manifest.Entry
-	for _, r := range runs[:count] {
+	t.isFinal = t.whole || c.keysAreUnique
+	if t.isFinal {
+		t.expiry = r.expiry
+	}
+	if c.changelog.onFull && t.whole {
+		t.oldFrom = t.level
+	}
+	files := filesOf(runs[:count])
+	needsLogging := func(e manifest.Entry) bool { return t.isNew(e) && !r.unlogged[e.Identity()] }
+	t.logs = (c.changelog.onLookup || (c.changelog.onFull && t.whole)) && slices.ContainsFunc(files, needsLogging)
+	return t, c.divide(ctx, t, files)
+}
+
+func filesOf(runs []run) (files []manifest.Entry) {
+	for _, r := range runs {
 		files = append(files, r.files...)
 	}
-	return t, c.divide(t, files)
+	return files
 }
 
 // newestToMerge returns how many runs to merge: enough to get below the trigger, and then each next one that is not
@@ -145,9 +182,7 @@ func (c *Compactor) newestToMerge(runs []run) int {
 // mergesInParts reports whether merging some newer runs first gives the same rows as merging all at once.
 func (c *Compactor) mergesInParts(runs []run) bool {
 	switch {
-	case c.uniqueAcrossLevels:
-		return false
-	case c.engine.Name() == merge.Deduplicate:
+	case c.looksUp, c.engine.Name() == merge.Deduplicate:
 		return true
 	default:
 		// A folded row cannot say that it replaces older ones, nor when each of its columns was set.
@@ -157,15 +192,32 @@ func (c *Compactor) mergesInParts(runs []run) bool {
 	}
 }
 
+// canMove reports whether a file that overlaps no other input has the very rows that the task would make of it.
+func (c *Compactor) canMove(t *task, e manifest.Entry) bool {
+	switch {
+	case t.bucket.hasVector[e.File.Name], t.isFinal && e.File.MayRetract():
+		return false
+	case !c.looksUp || e.File.Level > 0 || c.engine.NewestWins():
+		return true
+	default:
+		// A lookup may change the new rows, and a changelog shows them as the engine folds them.
+		return t.whole && (!t.logs || !c.engine.Folds())
+	}
+}
+
 // divide shares files out between a task's rewrites and moves. A file that overlaps no other, and has nothing to
 // drop, stays as it is, unless it is small and has a neighbour to merge with.
-func (c *Compactor) divide(t *task, files []manifest.Entry) error {
+func (c *Compactor) divide(ctx context.Context, t *task, files []manifest.Entry) error {
+	hasExpired, err := c.withExpiredRows(ctx, t.expiry, files)
+	if err != nil {
+		return err
+	}
 	sections, err := manifest.Sections(files, (*manifest.Entry).DataFile, c.schema.KeyFields())
 	if err != nil {
 		return err
 	}
 	isClean := func(files []manifest.Entry) bool {
-		return len(files) == 1 && !t.bucket.hasVector[files[0].File.Name] && (!t.whole || !files[0].File.MayRetract())
+		return len(files) == 1 && c.canMove(t, files[0]) && !hasExpired[files[0].File.Name]
 	}
 	place := func(files []manifest.Entry) {
 		switch {

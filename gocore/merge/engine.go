@@ -27,6 +27,8 @@ type Engine struct {
 	keepsLast bool
 	// usesLookup says that compaction merges a key with its older levels, and leaves those in place.
 	usesLookup bool
+	// foldsNewRows says that a key's only version is folded too, if it is of level 0.
+	foldsNewRows bool
 
 	// sequence is the sequence.field columns.
 	sequence   []types.Field

@@ -90,8 +90,9 @@ func (s *scripter) run(keepRetractions bool) error {
 		row := s.input.Rows[end-1]
 		var kind types.RowKind
 		var err error
+		folds := end-start > 1 || (s.foldsNewRows && s.input.Level(row) == 0)
 		switch {
-		case end-start == 1:
+		case !folds:
 			kind = s.kind(row)
 		case s.name == Aggregation:
 			row, kind = s.aggregation(start, end)
@@ -104,7 +105,7 @@ func (s *scripter) run(keepRetractions bool) error {
 		if kind.Retracts() && !keepRetractions {
 			continue
 		}
-		if end-start > 1 {
+		if folds {
 			out.folded = append(out.folded, aggregate.Key{Output: count, Start: start, End: end})
 		}
 		out.Rows[count], out.Kinds[count] = row, kind

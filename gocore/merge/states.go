@@ -16,6 +16,17 @@ func (e *Engine) WithLookup() *Engine {
 	return &other
 }
 
+// ForNewRows returns the engine with which a compaction takes rows off level 0. As in Java, a lookup folds even a key's
+// only version, so that a retraction counts against what follows it.
+func (e *Engine) ForNewRows() *Engine {
+	other := *e
+	other.foldsNewRows = e.usesLookup
+	return &other
+}
+
+// NewestWins reports whether the version that was written last is a key's row, whatever the others are.
+func (e *Engine) NewestWins() bool { return e.keepsLast && len(e.sequence) == 0 && !e.ignoreDelete }
+
 // Order puts each key's versions in the order of sequence.field, if there is one. control gives the ControlFields.
 func (e *Engine) Order(groups Groups, control func(fieldID int) *column.Vector) {
 	if len(e.sequence) > 0 {

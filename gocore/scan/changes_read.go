@@ -58,12 +58,7 @@ func (c *ChangeReading) Open(ctx context.Context, split *Split) (column.Stream, 
 	if err != nil {
 		return nil, err
 	}
-	reader.followers = len(split.Before)
-	if c.reading.source.Tuning.Prune {
-		for _, follower := range reader.cursors[:reader.followers] {
-			follower.skipper = &skipper{keys: c.reading.source.keys, leaders: reader.cursors[reader.followers:]}
-		}
-	}
+	reader.setFollowers(len(split.Before))
 	r := &changeReader{splitReader: reader, query: c}
 	r.finder.Engine = c.reading.source.engine.WithLookup()
 	for _, file := range split.Files() {

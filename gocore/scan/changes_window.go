@@ -44,8 +44,7 @@ func (w *window) keepTouched(groups merge.Groups, lives []change.Life) merge.Gro
 		return groups
 	}
 	// The groups shrink in place.
-	wanted, kept := column.Make[bool](w.arena, w.size), merge.Groups{Rows: groups.Rows[:0], Starts: groups.Starts[:1]}
-	clear(wanted)
+	kept := merge.Groups{Rows: groups.Rows[:0], Starts: groups.Starts[:1]}
 	var start int32
 	for _, end := range groups.Starts[1:] {
 		versions := groups.Rows[start:end]
@@ -55,13 +54,23 @@ func (w *window) keepTouched(groups merge.Groups, lives []change.Life) merge.Gro
 			kept.Starts = append(kept.Starts, int32(len(kept.Rows)))
 		}
 	}
+	w.narrowTo(kept)
+	return kept
+}
+
+// narrowTo reduces the window to the rows of some groups, and renumbers those in place.
+func (w *window) narrowTo(kept merge.Groups) {
+	wanted, renumbered := column.Make[bool](w.arena, w.size), column.Make[int32](w.arena, w.size)
+	clear(wanted)
 	for _, row := range kept.Rows {
 		wanted[row] = true
 	}
 	rows := column.Selected(column.Make[int32](w.arena, w.size)[:0], wanted)
+	for rank, row := range rows {
+		renumbered[row] = int32(rank)
+	}
 	for i, row := range kept.Rows {
-		renumbered, _ := slices.BinarySearch(rows, row)
-		kept.Rows[i] = int32(renumbered)
+		kept.Rows[i] = renumbered[row]
 	}
 	for id, input := range w.inputs {
 		w.inputs[id] = column.Take(w.arena, input, rows)
@@ -73,5 +82,4 @@ func (w *window) keepTouched(groups merge.Groups, lives []change.Life) merge.Gro
 		wanted = wanted[p.count:]
 		w.add(newPart(p.file, p.rows.Pick(positions)))
 	}
-	return kept
 }

@@ -27,6 +27,16 @@ type stretch struct {
 	least, greatest []types.Value
 }
 
+// setFollowers has the first cursors read only where the others have keys.
+func (r *splitReader) setFollowers(count int) {
+	r.followers = count
+	if r.source.Tuning.Prune {
+		for _, follower := range r.cursors[:count] {
+			follower.skipper = &skipper{keys: r.source.keys, leaders: r.cursors[count:]}
+		}
+	}
+}
+
 // isNeeded reports whether a leader has a key within the bounds, or may yet decode one. The bounds may be prefixes.
 func (s *skipper) isNeeded(least, greatest []types.Value) bool {
 	if len(least) == 0 {

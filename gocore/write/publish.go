@@ -11,6 +11,7 @@ import (
 	"github.com/paimon-go/paimon_go/gocore/internal/advice"
 	"github.com/paimon-go/paimon_go/gocore/manifest"
 	"github.com/paimon-go/paimon_go/gocore/meta"
+	"github.com/paimon-go/paimon_go/gocore/spec"
 )
 
 // publish commits the writer's files if some requirements hold. If it certainly did not, it deletes the files that this
@@ -58,6 +59,9 @@ func (w *writer) makeVisible(ctx context.Context, result *Result) {
 func (w *writer) compactAfter(ctx context.Context) (_ *commit.Result, err error) {
 	defer fault.Recover(&err)
 	w.factory.Remove(ctx, w.superseded...)
+	if w.change.Kind == spec.Overwrite && len(w.replacements) > 0 {
+		return w.compactor.AfterOverwrite(ctx, w.scope, w.state, w.change.Files)
+	}
 	return w.compactor.AfterWrite(ctx, w.scope, w.state, w.change.Files)
 }
 

@@ -146,11 +146,11 @@ func (h *history) checkNotLive(state *commit.State) error {
 	return nil
 }
 
-// repeat returns the result of writes that a snapshot has committed before. If scans hide level 0, the call that
-// committed them may not have lived to compact, so that is done now.
+// repeat returns the result of writes that a snapshot has committed before. The call that committed them may not
+// have lived to compact, so that is done now if their rows or their changelog wait for it.
 func (w *writer) repeat(ctx context.Context, id int64) *Result {
 	result := &Result{Result: &commit.Result{SnapshotID: id}, VisibleAt: id}
-	if !w.compactor.HidesLevel0() {
+	if !w.compactor.CompletesWrites() {
 		return result
 	}
 	state, err := w.committer.At(ctx, w.scope, id)

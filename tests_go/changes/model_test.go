@@ -71,7 +71,7 @@ func scenarios() []scenario {
 		{name: "sums in sequence", keys: key, options: with(floatSums, "sequence.field", "ts")},
 		{name: "sums with vectors", keys: key, retractions: deletes,
 			options: with(floatSums, vectors, "true", "aggregation.remove-record-on-delete", "true")},
-		{name: "sums with lookup", keys: key, options: with(sums, lookup, "lookup"), onlyForeign: true},
+		{name: "sums with lookup", keys: key, options: with(sums, lookup, "lookup")},
 		{name: "sums that switch lookup", keys: key, options: with(sums), onlyForeign: true, switchesLookup: true},
 		{name: "expiring records", keys: key, onlyForeign: true,
 			options: options("record-level.expire-time", "1 d", "record-level.time-field", "ts")},

@@ -208,7 +208,7 @@ func refusal(t *testing.T, of *table.Table) string {
 	schema, err := of.Schema(ctx)
 	require.NoError(t, err)
 	for _, setting := range []string{
-		"changelog-producer=lookup", "changelog-producer=full-compaction", "manifest.format=orc", "bucket=-2",
+		"manifest.format=orc", "bucket=-2",
 		"sequence.snapshot-ordering=true",
 	} {
 		if key, value, _ := strings.Cut(setting, "="); schema.Options[key] == value {
@@ -224,6 +224,15 @@ var unusable = []string{"aggregation_overflow", "query_auth", "expire_external_p
 // unmatched has the cases whose snapshots are not one for each step, or whose driver kept dynamic buckets across
 // an overwrite, as Flink and Spark do not.
 var unmatched = []string{"expire_after_a_killed_expiry", "expire_statistics_and_rollback", "expire_branch"}
+
+// renumbered has the cases with lookups whose later files are not Java's. Sequence numbers go on from those that the
+// compactions have left, and we keep a delete apart from the rows that follow it.
+var renumbered = []string{"aggregation_lookup", "first_row", "history_01", "history_04"}
+
+// leavesRowsHidden reports whether Java wrote a case's last rows without the compaction that shows them.
+func leavesRowsHidden(name string) bool {
+	return strings.HasPrefix(name, "deletion_vectors_level_0") || name == "first_row"
+}
 
 func TestReplayingJavasStepsGivesJavasFiles(t *testing.T) {
 	for _, name := range caseNames(t) {
@@ -242,6 +251,9 @@ func TestReplayingJavasStepsGivesJavasFiles(t *testing.T) {
 			if len(steps) > 1 && replay(t, name, ours, java, steps[1:], strings.Contains(writtenBy, "2.0.0")) {
 				require.Equal(t, spelled(inKeyOrder(t, java)), spelled(inKeyOrder(t, ours)))
 				requireSound(t, ours, true)
+				if first.Options["changelog-producer"] == "lookup" && first.Options["table-read.sequence-number.enabled"] == "" {
+					require.ElementsMatch(t, spelled(wholeChangelog(t, java, 0)), spelled(wholeChangelog(t, ours, 0)))
+				}
 			}
 		})
 	}
@@ -275,7 +287,7 @@ func sortMaps(items []types.Value, of *types.Type) {
 func replay(t *testing.T, name string, ours, java *table.Table, steps []step, withStats bool) bool {
 	t.Helper()
 	var expected []*spec.Snapshot
-	if !slices.Contains(unmatched, name) {
+	if !slices.Contains(unmatched, name) && !slices.Contains(renumbered, name) {
 		expected = javaWrites(t, java)
 	}
 	for _, s := range steps {
@@ -322,8 +334,8 @@ func replay(t *testing.T, name string, ours, java *table.Table, steps []step, wi
 		}
 		require.NoError(t, err)
 	}
-	// Java left rows hidden in the first. In the second its lookups folded even a key's only row, which we keep as it is.
-	return !strings.HasPrefix(name, "deletion_vectors_level_0") && name != "sequence_groups_aggregated"
+	// In this case deletes carry values, which count in a later sum until some compaction happens to drop them.
+	return !leavesRowsHidden(name) && name != "aggregation_lookup"
 }
 
 // Writing a table's own rows again puts each key where it already is, or it would then be there twice.
@@ -340,7 +352,7 @@ func TestCarryingOnOtherClientsTablesRepeatsNoKey(t *testing.T) {
 				return
 			}
 			before := rowsOf(t, java)
-			if _, err = java.Compact(ctx); name == "deletion_vectors_level_0_hidden" {
+			if _, err = java.Compact(ctx); name == "deletion_vectors_level_0_hidden" || name == "first_row" {
 				before = rowsOf(t, java)
 			}
 			require.NoError(t, err)

@@ -25,6 +25,8 @@ type Versions struct {
 // Finder finds the old and the new row of each change. What it finds lasts until its next call, or its arena's Free.
 type Finder struct {
 	Engine *merge.Engine
+	// ShowsKeptRows asks for an update even where a commit's version loses to the row that was there.
+	ShowsKeptRows bool
 
 	// Rows has, for each row to show, the stored row that gives its key and all that the engine does not fold.
 	Rows    []int32
@@ -174,7 +176,7 @@ func (f *Finder) list(arena *column.Arena) {
 	count := 0
 	for _, t := range f.transitions {
 		switch {
-		case t.old == t.new:
+		case t.old == t.new && (t.old == noRow || !f.ShowsKeptRows):
 			continue
 		case t.old == noRow:
 			states[count], kinds[count] = t.new, types.Insert

@@ -8,8 +8,7 @@ var changes = &topic{name: "[Writing](writing.md)", writing: honoured}
 var (
 	ChangelogProducer = declare(changes, "changelog-producer",
 		OneOf(NoChangelog, InputChangelog, FullCompactionChangelog, LookupChangelog), NoChangelog,
-		is(ShapesLevels), honouredIn(Reading), honouredIn(Upkeep), refusedIn(Writing, InputChangelog),
-		called("A changelog made by compaction"))
+		is(ShapesLevels), honouredIn(Reading), honouredIn(Upkeep))
 	RowKindField       = declare(changes, "rowkind.field", Text, "", is(Immutable), names(inValue))
 	IgnoreUpdateBefore = declare(changes, "ignore-update-before", Bool, "false", is(StaysOn))
 	DynamicOverwrite   = declare(changes, "dynamic-partition-overwrite", Bool, "true")
@@ -17,6 +16,26 @@ var (
 	WriteBufferSize    = declare(changes, "write-buffer-size", Size, "256 mb")
 
 	SequenceInitMode = declare(changes, "write.sequence-number-init-mode", oneOf("scan snapshot"), "scan")
+)
+
+var producedChanges = &topic{name: "[Changelogs made by compaction](lookups.md)", writing: honoured}
+
+// What a compaction logs, and when.
+var (
+	FullCompactionCommits = declare(producedChanges, "full-compaction.delta-commits", integer, "")
+	DeduplicateChangelog  = declare(producedChanges, "changelog-producer.row-deduplicate", Bool, "false")
+	DeduplicateIgnores    = declare(producedChanges, "changelog-producer.row-deduplicate-ignore-fields", List, "",
+		names(inValue))
+	ChangelogOmitsUpdateBefore = declare(producedChanges, "changelog-producer.ignore-update-before", Bool, "false")
+	ChangelogOmitsDelete       = declare(producedChanges, "changelog-producer.ignore-delete", Bool, "false")
+)
+
+var recordExpiry = &topic{name: "[Expiry of rows](lookups.md#expire-rows-by-their-age)", writing: honoured}
+
+// The rows that a compaction removes.
+var (
+	RecordLifetime  = declare(recordExpiry, "record-level.expire-time", Duration, "")
+	RecordTimeField = declare(recordExpiry, "record-level.time-field", Text, "", names(inValue))
 )
 
 var dataFiles = &topic{name: "What data files hold", writing: honoured}

@@ -3,8 +3,8 @@ package option
 // The options in this file govern what Java's writers do beside storing the rows. They are passed over.
 
 var expiry = &topic{
-	name: "Expiry of rows and partitions",
-	why:  "This client removes no row by its age. Java's next compaction or commit does",
+	name: "Expiry of partitions",
+	why:  "This client removes no partition by its age. Java's next commit does",
 }
 
 // A schema is checked against these.
@@ -13,8 +13,6 @@ var (
 	PartitionLifetime       = declare(expiry, "partition.expiration-time", Duration, "")
 	PartitionTimeFormat     = declare(expiry, "partition.timestamp-formatter", Text, "")
 	PartitionTimePattern    = declare(expiry, "partition.timestamp-pattern", Text, "")
-	RecordLifetime          = declare(expiry, "record-level.expire-time", Duration, "")
-	RecordTimeField         = declare(expiry, "record-level.time-field", Text, "", names(inValue))
 )
 
 func init() {
@@ -97,11 +95,6 @@ var javaCompaction = &topic{
 	name: "Java's choice of what to compact",
 	why:  "They change no row",
 }
-
-// A schema is checked against these.
-var (
-	FullCompactionCommits = declare(javaCompaction, "full-compaction.delta-commits", integer, "")
-)
 
 func init() {
 	declare(javaCompaction, "compaction.force-rewrite-all-files", Bool, "false")
