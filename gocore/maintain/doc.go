@@ -34,7 +34,7 @@
 //     file is freed. A tag or branch can be removed all the same, or one broken tag would block upkeep for good.
 //   - The ids that expiry leaves have no gap, and LATEST is true before an id is freed. Java relies on both.
 //   - A hint never says which snapshots there are. A LATEST above the newest snapshot is evidence of a loss, and is
-//     never overwritten.
+//     never overwritten by upkeep. A commit replaces it with a note, which stops upkeep just the same.
 //   - Under a catalog's server, the latest snapshot is the server's, and a tag, branch or consumer counts if either
 //     the server or a file shows it.
 //
