@@ -321,6 +321,8 @@ def test_sql_has_a_function_for_each(table, paimon_catalog):
     assert query("SELECT count(*) FROM paimon_versions('db.t', until => '7d')") == [(0,)]
     assert query("SELECT id, operation FROM paimon_history('db.t', 2)") == [(4, "UPSERT"), (3, "DELETE")]
     assert query("SELECT max(_commit_snapshot), count(*) FROM paimon_changes('db.t', since => '7d')") == [(4, 8)]
+    assert query("SELECT count(*) FROM paimon_changes('db.t', since => INTERVAL 7 DAY, mode => 'exact')") == [(8,)]
+    assert query("SELECT count(*) FROM paimon_changes('db.t', since => '7d', mode => 'net')") == [(2,)]
     assert query("SELECT rowkind FROM paimon_changes('db.t', 2, net => true)") == [("-U",), ("+U",)]
     assert query("FROM paimon_summary('db.t')") == [(3, 2, 1, [("city", 2), ("n", 1)])]
     for wrong in "paimon_blame('db.t', 1, since => '7d')", "paimon_changes('db.t', net => true, mode => 'diff')":

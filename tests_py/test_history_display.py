@@ -121,3 +121,11 @@ def test_a_terminal_gets_colours_unless_they_are_turned_off(orders, no_colour, e
     os.close(ours)
     os.close(theirs)
     assert expected in printed
+
+
+def test_the_other_zero_is_marked_inside_a_list_too(paimon_catalog):
+    schema = pa.schema({"id": pa.int64(), "xs": pa.list_(pa.float64())})
+    table = paimon_catalog.create_table("db.zeros", schema, ["id"])
+    for zero in 0.0, -0.0:
+        table.upsert([{"id": 1, "xs": [zero]}])
+    assert "[0.0] → [-0.0]" in repr(table.changes())

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -54,4 +55,6 @@ class Updates:
 
 def _same(old: object, new: object) -> bool:
     # The two zeros are equal to Python, and a change to a table.
-    return old == new and (not isinstance(old, float) or repr(old) == repr(new))
+    if old == new and isinstance(old, (float, list, dict)):
+        return json.dumps(old, sort_keys=True) == json.dumps(new, sort_keys=True)
+    return old == new

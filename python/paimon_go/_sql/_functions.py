@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import datetime as dt
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -27,11 +28,20 @@ class Function(NamedTuple):
 def _between(given: Given) -> Between:
     """Take the range out of the arguments. Text is a tag for ``after``, and for an ``until`` that goes with that."""
     after, since, until = (given.pop(name, None) for name in ("after", "since", "until"))
+    after, since, until = map(_age_if_interval, (after, since, until))
     if after is not None and since is not None:
         raise InvalidArgument("after and since both give the start of the range; leave one out")
     if after is not None:
         return after, until
     return instant(since, "since"), instant(until, "until") if isinstance(until, str) else until
+
+
+def _age_if_interval(value: Any) -> Any:
+    if not isinstance(value, pa.MonthDayNano):
+        return value
+    if value.months:
+        raise InvalidArgument("a month has no fixed length; give the interval in days")
+    return dt.timedelta(days=value.days, microseconds=value.nanoseconds // 1000)
 
 
 def _exact_changes(table: Table, given: Given) -> Scan:
@@ -42,9 +52,12 @@ def _exact_changes(table: Table, given: Given) -> Scan:
 def _changes(table: Table, given: Given) -> Scan:
     if "since" not in given and "net" not in given:
         return table.audit_log(between=(given.pop("after", None), given.pop("until", None)), **given)
-    if "mode" in given or "commit_info" in given:
-        raise InvalidArgument("since and net ask for the exact changes; leave mode and commit_info out")
-    return _exact_changes(table, given)
+    if "mode" not in given and "commit_info" not in given:
+        return _exact_changes(table, given)
+    if "net" in given:
+        raise InvalidArgument("net already chooses the mode and the columns; leave mode and commit_info out")
+    between = _between(given)
+    return table.audit_log(between=between, **{"mode": "exact", **given})
 
 
 def _blame(table: Table, given: Given) -> Scan:
