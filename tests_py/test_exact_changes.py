@@ -100,6 +100,19 @@ def test_nan_equals_nan_and_a_column_that_is_not_selected_still_counts(create):
     assert rows(table.audit_log(columns=["rowkind", "id"], between=(1, 2), mode="exact")) == [("-U", 2), ("+U", 2)]
 
 
+@pytest.mark.parametrize("options", [{}, {"deletion-vectors.enabled": True}], ids=["merged", "vectors"])
+@pytest.mark.parametrize("keys", [["id"], ["n", "id"]])
+def test_a_null_key_finds_its_old_row(create, keys, options):
+    table = create("t", options | {"primary-key.nullable": True}, keys)
+    table.upsert(given((None, 1, 0.5), (1, 1, 0.5), (2, 1, 0.5)))
+    before = table.latest_snapshot_id
+    table.upsert(given((None, 1, 1.5)))
+    assert rows(table.scan(filter="id IS NULL")) == [(None, 1, 1.5)]
+    for mode in "exact", "net":
+        changes = table.audit_log(between=(before, None), mode=mode)
+        assert rows(changes) == [("-U", None, 1, 0.5), ("+U", None, 1, 1.5)]
+
+
 def test_an_append_table_counts_its_rows(create):
     log = create("log", keys=())
     log.append(given((1, 1, 0.0), (1, 1, 0.0), (2, 2, math.nan)))

@@ -140,7 +140,12 @@ func (s *skipper) stretchesOf(file *openFile) (stretches []stretch, err error) {
 			if zone.Min == nil || zone.Max == nil || (!zone.NoNulls && file.MayRetract) {
 				break
 			}
-			next.least, next.greatest = append(next.least, zone.Min), append(next.greatest, zone.Max)
+			// A zone's bounds leave out nulls, which as keys come first.
+			least := zone.Min
+			if !zone.NoNulls && !s.keys[i].Type.NotNull {
+				least = nil
+			}
+			next.least, next.greatest = append(next.least, least), append(next.greatest, zone.Max)
 		}
 		stretches = append(stretches, next)
 	}
