@@ -20,9 +20,11 @@ type call struct {
 	stop    context.CancelCauseFunc
 	changes bool
 	input   *input
-	watcher progress.Watcher
-	warned  warnings
-	done    chan struct{}
+	// questions has what the operation wants the host to compute.
+	questions *questions
+	watcher   progress.Watcher
+	warned    warnings
+	done      chan struct{}
 	// cancelled is set if it was the host that stopped the call.
 	cancelled atomic.Bool
 
@@ -76,7 +78,7 @@ func failure(err error) reply {
 
 func start(name string, target handle, arguments string, inputSchema *cdata.CArrowSchema) *call {
 	op, known := operations[name]
-	c := &call{changes: op.changes, done: make(chan struct{})}
+	c := &call{changes: op.changes, questions: newQuestions(), done: make(chan struct{})}
 	c.ctx, c.stop = context.WithCancelCause(progress.Watch(c.warned.catch(context.Background()), &c.watcher))
 	var err error
 	if inputSchema != nil {
@@ -142,7 +144,10 @@ func (c *call) wait(timeout time.Duration) []byte {
 	if cancelled && !c.changes {
 		return c.failure(c.ctx.Err()).encode()
 	}
-	var hungry, abandoned <-chan struct{}
+	var hungry, asking, abandoned <-chan struct{}
+	if !cancelled {
+		asking = c.questions.asking
+	}
 	if c.input != nil && !cancelled {
 		hungry = c.input.hungry
 	}
@@ -161,6 +166,8 @@ func (c *call) wait(timeout time.Duration) []byte {
 		return c.failure(c.ctx.Err()).encode()
 	case <-hungry:
 		return reply{State: "hungry"}.encode()
+	case <-asking:
+		return reply{State: "asking"}.encode()
 	case <-timer.C:
 		running := reply{State: "running"}
 		if meter := c.watcher.Current(); meter != nil {

@@ -35,6 +35,7 @@ paimon_handle paimon_start(const char* operation, paimon_handle target, const ch
 //
 //     {"state": "running", "progress": {"stage": "deleting files", "done": 3, "total": 8}}    progress is optional
 //     {"state": "hungry"}                                          answer with paimon_feed
+//     {"state": "asking"}      only from a call that was given formulas: run "call.question", and then "call.answer"
 //     {"state": "done", "result": ..., "warnings": ["..."]}        warnings is optional
 //     {"state": "done", "error": {"kind": "NotFound", "message": "..."}, "warnings": ["..."]}
 //

@@ -30,6 +30,14 @@ type Change struct {
 	Operation string
 	// Properties are stored in the snapshot.
 	Properties map[string]string
+	// ID, unless nil, is the snapshot's commit user and identifier. Nothing here looks whether it is new.
+	ID *ID
+}
+
+// ID is a commit user and identifier, as Java's streaming writers give them.
+type ID struct {
+	User       string `json:"user"`
+	Identifier int64  `json:"identifier"`
 }
 
 // Prepare returns the change to make on top of a state, or nil for none. It is called before each attempt, and
@@ -171,6 +179,9 @@ func (c *Committer) attempt(ctx context.Context, parent *State, d *delta, first 
 		return nil, err
 	}
 	snapshot.UUID, snapshot.CommitUser = uuid.NewString(), c.userPrefix+"_"+uuid.NewString()
+	if id := d.change.ID; id != nil {
+		snapshot.CommitUser, snapshot.CommitIdentifier = id.User, id.Identifier
+	}
 	snapshot.Raw, err = snapshot.Marshal()
 	if err != nil {
 		return nil, err

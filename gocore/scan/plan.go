@@ -38,6 +38,10 @@ func (p *Planner) Snapshot(ctx context.Context, snapshot *spec.Snapshot, levels 
 	if err != nil {
 		return nil, err
 	}
+	return p.splitsOf(ctx, files)
+}
+
+func (p *Planner) splitsOf(ctx context.Context, files []Candidate) ([]*Split, error) {
 	buckets, err := p.ByBucket(files)
 	if err != nil {
 		return nil, err

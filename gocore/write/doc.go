@@ -18,6 +18,21 @@
 // same between the staged writes that it combines, so each counts as written after the one before it. After the commit,
 // the buckets that need it are compacted, in a snapshot of their own.
 //
+// # Transactions
+//
+// A [Transaction] runs its statements on a draft: one snapshot's files, with a writer's on top, so that each statement
+// reads what the ones before it wrote. New rows go to the writer. An old row goes in one of three ways:
+//
+//   - In an append table its position is noted. At the commit a deletion vector hides it, or its file is rewritten.
+//   - In a primary-key table it gets a newer version, or a -D. Unless the last version simply wins, the keys are then
+//     read back, to see what the merge engine makes of them.
+//   - If that is not what the statement meant, all run again, and rewrite the files that have versions of those keys.
+//     A new row is then its key's only version, which every engine leaves as it is.
+//
+// The commit requires that each statement's filter passes the same rows as it did, which rules out phantoms too, and
+// that the files which it edits are as they were. Otherwise the draft is discarded, and the statements run on a new
+// one. They return nothing to their caller, so that is the same as if they had first run then.
+//
 // # Invariants
 //
 //   - Within a bucket, our sequence numbers lie above all that the parent snapshot holds. Otherwise an older row could

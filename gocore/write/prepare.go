@@ -45,6 +45,7 @@ func (p *partition) inOrder() []*target {
 
 func (w *writer) newFiles(ctx context.Context) (*commit.Change, error) {
 	change := &commit.Change{Kind: spec.Append, Operation: w.request.recorded(), Properties: w.properties}
+	w.request.Commit.stamp(change)
 	for _, p := range w.partitions {
 		for _, t := range p.inOrder() {
 			if err := w.upgrade(p, t); err != nil {

@@ -99,6 +99,9 @@ func (w *writer) start(ctx context.Context, p *partition) (err error) {
 
 // refresh reads the latest state of the partitions that have got rows, or of all.
 func (w *writer) refresh(ctx context.Context, all bool) error {
+	if w.isPinned {
+		return nil
+	}
 	scope := commit.Scope{All: all}
 	if !all {
 		scope.Partitions = maps.Clone(w.scope.Partitions)

@@ -56,6 +56,10 @@ func Stage(
 	if position < 0 || position > maxPosition {
 		return nil, fault.InvalidArgument.Errorf("position is %d; it must be from 0 to %d", position, maxPosition)
 	}
+	if request.Commit != nil {
+		return nil, fault.InvalidArgument.Errorf("a write that is staged, or part of a transaction, has no commit of its " +
+			"own, so it takes no commit_id, properties or if_snapshot")
+	}
 	w, err := open(ctx, store, request)
 	if err != nil {
 		return nil, err

@@ -3,6 +3,7 @@ package write
 import (
 	"cmp"
 	"context"
+	"errors"
 	"time"
 
 	"github.com/apache/arrow-go/v18/arrow/array"
@@ -45,6 +46,8 @@ type Request struct {
 	// Sorted promises that the rows come in strictly rising order of their keys. With OnlyAfter, under which no row is
 	// routed twice, they then go straight to rolling files, as one sorted run however many they are.
 	Sorted bool `json:"-"`
+	// Commit may be nil, and must be for a write that is staged or part of a transaction.
+	Commit *CommitOptions `json:"commit,omitempty"`
 }
 
 func (r Request) recorded() string { return cmp.Or(r.RecordAs, string(r.Operation)) }
@@ -71,14 +74,33 @@ func Write(ctx context.Context, store *meta.Store, source array.RecordReader, re
 	if err != nil {
 		return nil, err
 	}
+	committed, err := w.stageAndPublish(ctx, source)
+	if earlier, isRepeat := errors.AsType[*publishedBefore](err); isRepeat {
+		w.scope.All = true
+		return w.repeat(ctx, earlier.snapshot), nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	return w.afterCommit(ctx, committed), nil
+}
+
+func (w *writer) stageAndPublish(ctx context.Context, source array.RecordReader) (*commit.Result, error) {
+	options := w.requireOptions()
+	if w.request.Commit != nil {
+		// A repeat or a conflict that shows already spares writing the rows.
+		latest, err := w.committer.Latest(ctx, commit.Scope{}, nil)
+		if err != nil {
+			return nil, err
+		}
+		if err := options(ctx, latest); err != nil {
+			return nil, err
+		}
+	}
 	if err := w.stage(ctx, source); err != nil {
 		w.factory.Settle(ctx, err)
 		return nil, err
 	}
 	files, _ := w.files()
-	committed, err := w.publish(ctx, w.requirementsOf(request, w.replaced, files))
-	if err != nil {
-		return nil, err
-	}
-	return w.afterCommit(ctx, committed), nil
+	return w.publish(ctx, append([]commit.Requirement{options}, w.requirementsOf(w.request, w.replaced, files)...))
 }

@@ -64,6 +64,8 @@ type writer struct {
 	byKey      map[string]*partition
 	// state is the last that was read of the table.
 	state *commit.State
+	// isPinned says that state has every partition, and must stay as it is, because statements read it.
+	isPinned bool
 	// holding has the targets whose rows take memory, and held how much that is.
 	holding   map[*target]struct{}
 	held      int64
@@ -167,7 +169,7 @@ func (w *writer) checkRequest() error {
 	case operation != Overwrite && w.request.Replace != nil:
 		return fault.InvalidArgument.Errorf("only an overwrite replaces partitions; %s does not", operation)
 	default:
-		return nil
+		return w.request.Commit.check()
 	}
 }
 

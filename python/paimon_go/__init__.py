@@ -35,6 +35,7 @@ _HOMES = {
     "StorageError": "_errors",
     "Summary": "_reports",
     "Table": "_table",
+    "Transaction": "_transaction",
     "Unsupported": "_errors",
     "Verification": "_reports",
     "demo_table": "_demo",

@@ -25,5 +25,6 @@ from ._reports import Verification as Verification
 from ._scan import Scan as Scan
 from ._staged import StagedWrite as StagedWrite
 from ._table import Table as Table
+from ._transaction import Transaction as Transaction
 
 __version__: str

@@ -11,12 +11,15 @@ from . import _arguments
 from ._arguments import Options
 from ._boundary import _native
 from ._boundary._opened import Opened
+from ._commit_options import CommitId, Properties, commit_options
 from ._errors import InvalidArgument
+from ._filtering._filters import Filter
 from ._filtering._tree import Tree, constant
 from ._input import _partition, _rows, _streams
 from ._input._rows import Data
 from ._scan import Scan, origin_of
 from ._staged import StagedWrite, WriteMode, states_of
+from ._transaction import PairCondition, Transaction, Update, check_keys_or_where
 
 
 class Writing(Opened):
@@ -32,6 +35,13 @@ class Writing(Opened):
     text is a date or a time. A stream or an iterator may be larger than memory.
     A `Scan` or its reader gives every committed row, even those that such tables hide until they are compacted.
 
+    Every write takes these:
+
+    - commit_id: A name and a number that rises, such as ``("nightly", 7)``. If a snapshot that is kept has them, the
+      write commits nothing and returns what it did the first time. A lower number that none has is an error.
+    - properties: Text to store in the snapshot, which `history` shows.
+    - if_snapshot: Raise `CommitConflict` unless the table's rows are still those of this snapshot, or for 0 none.
+
     Every write can raise these. Only after the last may anything have been committed.
 
     - InvalidArgument: A column is unknown, a cast would lose something, a map has a key twice, or a key or NOT NULL
@@ -42,36 +52,153 @@ class Writing(Opened):
     - CommitStateUnknown: The store failed at the moment of the commit. Look at the table before writing again.
     """
 
-    def append(self, data: Data) -> int | None:
+    def append(
+        self,
+        data: Data,
+        *,
+        commit_id: CommitId | None = None,
+        properties: Properties | None = None,
+        if_snapshot: int | None = None,
+    ) -> int | None:
         """Add rows, and return the snapshot's id. In a primary-key table this is `upsert`."""
-        return self._write("append", data)
+        return self._write("append", data, commit=commit_options(commit_id, properties, if_snapshot))
 
-    def upsert(self, data: Data) -> int | None:
+    def upsert(
+        self,
+        data: Data,
+        *,
+        commit_id: CommitId | None = None,
+        properties: Properties | None = None,
+        if_snapshot: int | None = None,
+    ) -> int | None:
         """Write rows to a primary-key table as ``+I``, and return the snapshot's id.
 
         The merge engine says what becomes of a key that is there already; by default the later row replaces the whole
         of it, so a column that is left out becomes null. If the table has ``rowkind.field``, that column gives each
         row's kind.
         """
-        return self._write("upsert", data)
+        return self._write("upsert", data, commit=commit_options(commit_id, properties, if_snapshot))
 
-    def delete(self, keys: Data) -> int | None:
-        """Write a ``-D`` row for each key, null in the columns that are not given, and return the snapshot's id.
+    def delete(
+        self,
+        keys: Data | None = None,
+        *,
+        where: Filter | None = None,
+        commit_id: CommitId | None = None,
+        properties: Properties | None = None,
+        if_snapshot: int | None = None,
+    ) -> int | None:
+        """Remove the rows of which a condition is true, or those of some keys, and return the snapshot's id.
 
-        It warns if rows stay all the same: under ``ignore-delete`` or an aggregation, or if a sequence is too old.
+        With `where` it works as `update` does, in any table, and returns None if no row matched.
+
+        With `keys` it writes a ``-D`` row for each, null in the columns that are not given, and reads nothing. It warns
+        if rows stay all the same: under ``ignore-delete`` or an aggregation, or if a sequence is too old.
 
         Args:
             keys: Rows such as ``[{"id": 2}]``: the primary key's columns, with any that are NOT NULL or in
-                ``sequence.field``. To delete by a condition, give ``table.scan(filter=...)``.
+                ``sequence.field``.
+            where: Any filter that `scan` takes. A row for which it is null stays.
 
         Raises:
-            InvalidArgument: The table has no primary key, or its merge engine cannot take a row back.
+            InvalidArgument: With keys, the table has no primary key, or its merge engine cannot take a row back.
             CommitConflict: The keys are a scan of this table's latest rows, or its reader, and one of those rows has
                 changed since. Scan again.
         """
-        return self._write("delete", keys)
+        check_keys_or_where(keys, where)
+        if keys is not None:
+            return self._write("delete", keys, commit=commit_options(commit_id, properties, if_snapshot))
+        with self.transaction(commit_id=commit_id, properties=properties, if_snapshot=if_snapshot) as tx:
+            tx.delete(where=where)
+        return tx.snapshot_id
 
-    def overwrite(self, data: Data, partition: Mapping[str, Any] | Literal["all"] | None = None) -> int | None:
+    def update(
+        self,
+        values: Mapping[str, Any],
+        where: Filter | None = None,
+        *,
+        commit_id: CommitId | None = None,
+        properties: Properties | None = None,
+        if_snapshot: int | None = None,
+    ) -> int | None:
+        """Set columns in the rows of which a condition is true. Return the snapshot's id, or None if no row changed.
+
+        If another writer changes those rows first, or adds one that matches, it reads them again and repeats.
+        Afterwards they read as was said, whatever the merge engine, ``sequence.field`` and the columns' defaults.
+
+        Args:
+            values: For each column a constant, or a pyarrow expression of the old row such as ``pc.field("qty") + 1``.
+            where: Any filter that `scan` takes. None means every row.
+
+        Raises:
+            InvalidArgument: A value does not fit its column, or two rows would have one primary key.
+            Unsupported: The merge engine would make something else of a row, and the table produces a changelog.
+        """
+        with self.transaction(commit_id=commit_id, properties=properties, if_snapshot=if_snapshot) as tx:
+            tx.update(values, where)
+        return tx.snapshot_id
+
+    def merge(
+        self,
+        source: Data,
+        on: str | Sequence[str] | None = None,
+        *,
+        update: Update = True,
+        update_if: PairCondition | None = None,
+        insert: bool = True,
+        delete_if: PairCondition | None = None,
+        delete_missing: bool = False,
+        commit_id: CommitId | None = None,
+        properties: Properties | None = None,
+        if_snapshot: int | None = None,
+    ) -> int | None:
+        """Match rows with the table's, and update, insert or delete. Return the snapshot's id, or None for no change.
+
+        It works as `update` does, and keeps the source in memory. Expressions name a pair's columns as
+        ``pc.field("source", "x")`` and ``pc.field("target", "x")``. A condition may also be SQL, such as
+        ``"source.ts > target.ts"``.
+
+        Args:
+            on: The columns that are equal in rows that match; by default the primary key. Outside that, a null matches
+                nothing.
+            update: What a row that matches gets: all the columns that the source has, none, those of a list, or a
+                dict as for `update`.
+            update_if: Only the pairs of which this is true are updated.
+            insert: Whether to add the source's rows that match none.
+            delete_if: The pairs of which this is true are deleted, and not updated. If it names only the source, it
+                also keeps a row that matches none from being inserted.
+            delete_missing: Whether to delete the table's rows that match none.
+
+        Raises:
+            InvalidArgument: Two rows of the source match one of the table, or two rows would have one primary key.
+        """
+        with self.transaction(commit_id=commit_id, properties=properties, if_snapshot=if_snapshot) as tx:
+            tx.merge(
+                source,
+                on,
+                update=update,
+                update_if=update_if,
+                insert=insert,
+                delete_if=delete_if,
+                delete_missing=delete_missing,
+            )
+        return tx.snapshot_id
+
+    def transaction(
+        self, *, commit_id: CommitId | None = None, properties: Properties | None = None, if_snapshot: int | None = None
+    ) -> Transaction:
+        """Return a `Transaction` for a ``with`` block, whose statements make one commit, or none."""
+        return Transaction(self, commit_options(commit_id, properties, if_snapshot))
+
+    def overwrite(
+        self,
+        data: Data,
+        partition: Mapping[str, Any] | Literal["all"] | None = None,
+        *,
+        commit_id: CommitId | None = None,
+        properties: Properties | None = None,
+        if_snapshot: int | None = None,
+    ) -> int | None:
         """Replace partitions with new rows, and return the snapshot's id.
 
         With no rows, it empties whatever it replaces: in an unpartitioned table, that is everything.
@@ -86,9 +213,21 @@ class Writing(Opened):
                 replaces has changed since. Scan again; or, to go back, name the snapshot in the scan.
             InvalidArgument: The data is a reader or a generator that has been read from already.
         """
-        return self._write("overwrite", data, replace=self._condition_of(partition))
+        return self._write(
+            "overwrite",
+            data,
+            replace=self._condition_of(partition),
+            commit=commit_options(commit_id, properties, if_snapshot),
+        )
 
-    def write_changes(self, data: Data) -> int | None:
+    def write_changes(
+        self,
+        data: Data,
+        *,
+        commit_id: CommitId | None = None,
+        properties: Properties | None = None,
+        if_snapshot: int | None = None,
+    ) -> int | None:
         """Apply rows in order, each with the kind in its column ``rowkind``, and return the snapshot's id.
 
         ``copy.write_changes(source.audit_log(between=(a, b)))`` replicates a range of commits into a table with the
@@ -99,7 +238,7 @@ class Writing(Opened):
                 overwrite or a delete by deletion vector, or it is a diff and either table does not simply keep each
                 key's last change, or it is exact or net changes and this table does not, or lacks their key.
         """
-        return self._write("write_changes", data)
+        return self._write("write_changes", data, commit=commit_options(commit_id, properties, if_snapshot))
 
     def stage(
         self,
@@ -181,11 +320,16 @@ class Writing(Opened):
     def _stored_schema(self) -> pa.Schema:
         return _native.to_schema(self._call("table.schema"))
 
-    def _write(self, operation: str, data: Data, replace: Tree | None = None) -> int | None:
-        return self._send("table.write", operation, data, replace=replace) or None
+    def _write(self, operation: str, data: Data, **request: object) -> int | None:
+        return self._send("table.write", operation, data, **request) or None
 
     def _send(self, call: str, operation: str, data: Data, **request: object) -> Any:
         """Make a call that takes rows, and tell it of the scan, if any, that gives them."""
+        rows, scan = self._rows_of(operation, data)
+        return _native.call(call, self._handle, {"operation": operation, "scan": scan, **request}, rows)
+
+    def _rows_of(self, operation: str, data: Data) -> tuple[_native.Rows, int | None]:
+        """Return data as batches, and the number by which Go knows the scan, if any, that gives them."""
         if isinstance(data, Scan):
             data = data.to_reader()
         origin = origin_of(data)
@@ -194,11 +338,11 @@ class Writing(Opened):
             lambda: _rows.to_rows(data, self._stored_schema, keys=operation == "delete"),
             overwrites=operation == "overwrite",
         )
-        if origin is not None:
-            if not origin.started:
-                origin.scan = origin.scan._complete()
-            request["scan"] = origin.scan._handle.number
-        return _native.call(call, self._handle, {"operation": operation, **request}, rows)
+        if origin is None:
+            return rows, None
+        if not origin.started:
+            origin.scan = origin.scan._complete()
+        return rows, origin.scan._handle.number
 
     def _condition_of(self, partition: object) -> Tree | None:
         if isinstance(partition, str) and partition == "all":

@@ -148,11 +148,17 @@ func (p publisher) look(ctx context.Context) (_ holder, err error) {
 		return p.lookForOurFiles(ctx, latest)
 	case err != nil:
 		return unknowable, err
-	case found.CommitUser == p.Proposal.Snapshot.CommitUser:
+	case p.isOurs(found):
 		return ourselves, nil
 	default:
 		return anotherWriter, nil
 	}
+}
+
+// isOurs reports whether a snapshot is the proposal's. Two writers may share a commit user, but never a manifest list.
+func (p publisher) isOurs(snapshot *spec.Snapshot) bool {
+	ours := p.Proposal.Snapshot
+	return snapshot.CommitUser == ours.CommitUser && snapshot.DeltaManifestList == ours.DeltaManifestList
 }
 
 // committed reads the snapshot that has the proposal's id.
@@ -182,7 +188,7 @@ func (p publisher) checkNoStrayFile(ctx context.Context, who holder) error {
 		if err != nil {
 			return nil
 		}
-		if stray.CommitUser == p.Proposal.Snapshot.CommitUser {
+		if p.isOurs(stray) {
 			return fault.CommitStateUnknown.Errorf("the catalog refused snapshot %d of %s, yet its file was written; "+
 				"every file was kept, so look at the table before writing these rows again", p.number(), p.name)
 		}

@@ -12,7 +12,7 @@ import json
 import operator
 import os
 import threading
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Any, TypeAlias
@@ -83,6 +83,7 @@ class Batches:
 
 
 Rows: TypeAlias = "pa.RecordBatchReader | Batches"
+Formula: TypeAlias = Callable[[pa.Table], pa.RecordBatch]
 
 
 def call(
@@ -90,11 +91,12 @@ def call(
     target: Handle | None = None,
     arguments: Mapping[str, object] | None = None,
     rows: Rows | pa.Schema | None = None,
+    formulas: Sequence[Formula] = (),
 ) -> Any:
     """Run an operation, and return its result with a `Handle` for each object in it.
 
-    `rows` is read on this thread, as Go asks for batches. An exception from it, or from a signal handler, cancels the
-    operation and is raised as it is.
+    `rows` is read on this thread, as Go asks for batches, and so are `formulas` run, which it asks for by position. An
+    exception from either, or from a signal handler, cancels the operation and is raised as it is.
     """
     library = _library.current()
     if target is not None and target.library is not library:
@@ -104,7 +106,7 @@ def call(
     if not library.flushes_at_exit:
         library.flushes_at_exit = True
         _exit.arrange(lambda name: _run(library, name, None, None))
-    return _run(library, operation, target, arguments, rows)
+    return _run(library, operation, target, arguments, rows, formulas)
 
 
 def _run(
@@ -113,6 +115,7 @@ def _run(
     target: Handle | None,
     arguments: Mapping[str, object] | None,
     rows: Rows | pa.Schema | None = None,
+    formulas: Sequence[Formula] = (),
 ) -> Any:
     request = _encode(arguments) if arguments else None
     schema = None if rows is None else _exported(rows if isinstance(rows, pa.Schema) else rows.schema)
@@ -120,7 +123,7 @@ def _run(
     try:
         # No Python code runs between starting the call and noting its number, so no Ctrl-C can make us lose it.
         started.extend(map(library.start, [operation.encode()], [target.number if target else 0], [request], [schema]))
-        reply = _await(library, started[0], rows)
+        reply = _await(library, started[0], rows, formulas)
     except BaseException as interruption:
         if started:
             _stop(library, started[0], operation, interruption)
@@ -135,7 +138,9 @@ def _run(
     return reply.get("result")
 
 
-def _await(library: Library, running: int, rows: Rows | pa.Schema | None) -> dict[str, Any]:
+def _await(
+    library: Library, running: int, rows: Rows | pa.Schema | None, formulas: Sequence[Formula]
+) -> dict[str, Any]:
     reply = _wait(library, running)
     if reply["state"] == "done":
         return reply
@@ -146,10 +151,18 @@ def _await(library: Library, running: int, rows: Rows | pa.Schema | None) -> dic
             if reply["state"] == "hungry":
                 batch = next(batches, None)
                 library.feed(running, None if batch is None else _exported(batch))
+            elif reply["state"] == "asking":
+                _answer(library, running, formulas)
             elif "progress" in reply:
                 display.update(**reply["progress"])
             reply = _wait(library, running)
     return reply
+
+
+def _answer(library: Library, running: int, formulas: Sequence[Formula]) -> None:
+    question = _run(library, "call.question", None, {"call": running})
+    result = formulas[question["formula"]](to_table(question["rows"]))
+    _run(library, "call.answer", None, {"call": running}, Batches(result.schema, iter([result])))
 
 
 def _announced(library: Library, running: int, rows: Rows) -> Iterator[pa.RecordBatch]:

@@ -53,14 +53,19 @@ def decode(expression: Any) -> Node | None:
 
 def columns_of(root: Node) -> set[str]:
     """Return the names of the top-level columns that a tree reads."""
-    names, waiting = set(), [root]
+    return {path[0] for path in paths_of(root)}
+
+
+def paths_of(root: Node) -> list[list[str]]:
+    """Return the path of each column, or field within one, that a tree reads."""
+    paths, waiting = [], [root]
     while waiting:
         node = waiting.pop()
         if isinstance(node, Column):
-            names.add(node.path[0])
+            paths.append(node.path)
         elif isinstance(node, Call):
             waiting += node.arguments
-    return names
+    return paths
 
 
 def _build(entries: Iterator[tuple[str, str]], values: pa.RecordBatch) -> Node:

@@ -1,0 +1,219 @@
+package dml
+
+import (
+	"context"
+	"slices"
+
+	"github.com/paimon-go/paimon_go/gocore/column"
+	"github.com/paimon-go/paimon_go/gocore/fault"
+	"github.com/paimon-go/paimon_go/gocore/predicate"
+	"github.com/paimon-go/paimon_go/gocore/spec"
+	"github.com/paimon-go/paimon_go/gocore/types"
+)
+
+// mergeRun is one run of a merge.
+type mergeRun struct {
+	*merging
+	target Target
+	schema *spec.Schema
+	// pair is the columns source and target.
+	pair                       []types.Field
+	updateFilter, deleteFilter *predicate.Predicate
+	// matched marks the source's rows that have met one of the table.
+	matched []bool
+}
+
+// The places of the two sides in a pair, which are also their field ids.
+const (
+	sourceSide = iota
+	targetSide
+)
+
+// Run implements Statement.
+func (m *merging) Run(ctx context.Context, target Target) error {
+	r := &mergeRun{merging: m, target: target, schema: target.Schema(), matched: make([]bool, m.source.rows)}
+	if err := r.bind(ctx); err != nil {
+		return err
+	}
+	var wanted *predicate.Filter
+	if !m.DeleteMissing {
+		wanted = m.source.filter()
+	}
+	filter, err := predicate.Bind(wanted, r.schema.Fields)
+	if err != nil {
+		return err
+	}
+	err = target.Read(ctx, filter, nil, func(batch *column.Batch) error { return r.visit(ctx, batch) })
+	if err != nil || !m.Insert {
+		return err
+	}
+	return r.insert(ctx)
+}
+
+func (r *mergeRun) bind(ctx context.Context) (err error) {
+	for _, name := range slices.Concat(r.On, r.Columns, r.source.shared(r.schema)) {
+		at, converted := types.IndexOfName(r.schema.Fields, name), r.source.fields[types.IndexOfName(r.source.fields, name)]
+		if at < 0 || !r.schema.Fields[at].Type.SameValues(converted.Type) {
+			return fault.CommitConflict.Errorf("the column %q changed after the source of the merge was read, so nothing "+
+				"was committed; try again", name)
+		}
+	}
+	r.pair = []types.Field{
+		{ID: sourceSide, Name: "source", Type: types.RowOf(r.source.fields...)},
+		{ID: targetSide, Name: "target", Type: types.RowOf(r.schema.Fields...)},
+	}
+	r.updateFilter, err = r.UpdateIf.bind(ctx, r.pair)
+	if err == nil && r.DeleteIf != nil {
+		r.deleteFilter, err = r.DeleteIf.bind(ctx, r.pair)
+	}
+	if err == nil && r.Update && r.Set != nil {
+		_, err = r.Set.assign(ctx, nil, r.schema, noRows(r.pair))
+	}
+	return err
+}
+
+// pairUp lays some source rows beside some rows of a table's batch, if anything is to look at them.
+func (r *mergeRun) pairUp(batch *column.Batch, partners, matched []int32) frame {
+	pairs := frame{r.pair, column.NewAll(batch.Arena, r.pair), firstRows(len(partners))}
+	if r.Set == nil && r.DeleteIf == nil && r.UpdateIf == (Condition{}) {
+		return pairs
+	}
+	fill := func(side *column.Vector, columns []*column.Vector, rows []int32) {
+		side.Extend(len(rows))
+		for i, child := range side.Children {
+			child.AppendTaken(columns[i], rows)
+		}
+	}
+	fill(pairs.columns[sourceSide], r.source.columns, partners)
+	if matched != nil {
+		fill(pairs.columns[targetSide], batch.Columns, matched)
+	}
+	return pairs
+}
+
+// passing returns those of some pairs that pass a condition's filter and its formula.
+func passing(ctx context.Context, filter *predicate.Predicate, formula *Formula, pairs frame) ([]int32, error) {
+	if filter != nil {
+		side := func(id int) *column.Vector { return pairs.columns[id] }
+		passed, err := filter.Select(nil, pairs.columns[sourceSide].Len, side)
+		if err != nil {
+			return nil, err
+		}
+		pairs.rows = without(pairs.rows, without(pairs.rows, passed))
+	}
+	if len(pairs.rows) == 0 {
+		return nil, nil
+	}
+	return formula.passing(ctx, pairs)
+}
+
+// without returns the rows that are not among the others, which ascend.
+func without(rows, others []int32) []int32 {
+	return slices.DeleteFunc(slices.Clone(rows), func(row int32) bool {
+		_, found := slices.BinarySearch(others, row)
+		return found
+	})
+}
+
+func pick(rows, positions []int32) []int32 {
+	picked := make([]int32, len(positions))
+	column.Gather(picked, rows, positions)
+	return picked
+}
+
+func (r *mergeRun) visit(ctx context.Context, batch *column.Batch) error {
+	matched, partners, missing, err := r.source.match(r.schema.Fields, batch)
+	if err != nil {
+		return err
+	}
+	for _, partner := range partners {
+		r.matched[partner] = true
+	}
+	pairs := r.pairUp(batch, partners, matched)
+	var deleted []int32
+	if r.DeleteIf != nil {
+		chosen, err := passing(ctx, r.deleteFilter, r.DeleteIf.Formula, pairs)
+		if err != nil {
+			return err
+		}
+		deleted, pairs.rows = pick(matched, chosen), without(pairs.rows, chosen)
+	}
+	if r.DeleteMissing {
+		deleted = append(deleted, missing...)
+		slices.Sort(deleted)
+	}
+	if err := r.target.Delete(ctx, batch, deleted); err != nil || !r.Update {
+		return err
+	}
+	pairs.rows, err = passing(ctx, r.updateFilter, r.UpdateIf.Formula, pairs)
+	if err != nil || len(pairs.rows) == 0 {
+		return err
+	}
+	values, err := r.newValues(ctx, batch.Arena, pairs, partners)
+	if err != nil {
+		return err
+	}
+	return r.target.Update(ctx, batch, pick(matched, pairs.rows), values)
+}
+
+func (r *mergeRun) newValues(
+	ctx context.Context, arena *column.Arena, pairs frame, partners []int32,
+) ([]*column.Vector, error) {
+	if r.Set != nil {
+		return r.Set.assign(ctx, arena, r.schema, pairs)
+	}
+	fields, err := assignable(r.schema, r.Columns)
+	if err != nil {
+		return nil, err
+	}
+	values, rows := make([]*column.Vector, len(r.schema.Fields)), pick(partners, pairs.rows)
+	for _, field := range fields {
+		v := column.Take(arena, r.source.columns[types.IndexOfName(r.source.fields, field.Name)], rows)
+		if at := slices.Index(v.Nulls, true); at >= 0 && field.Type.NotNull {
+			return nil, fault.InvalidArgument.Errorf("row %d (counting from 0): the column %q cannot be null",
+				rows[at], field.Name)
+		}
+		values[types.IndexOfID(r.schema.Fields, field.ID)] = v
+	}
+	return values, nil
+}
+
+// deletesBySourceAlone reports whether DeleteIf can be asked of a source row that has no partner.
+func (r *mergeRun) deletesBySourceAlone() bool {
+	if r.DeleteIf == nil || slices.Contains(r.deleteFilter.FieldIDs(), targetSide) {
+		return false
+	}
+	return r.DeleteIf.Formula == nil || slices.Equal(r.DeleteIf.Formula.Reads, []string{r.pair[sourceSide].Name})
+}
+
+func (r *mergeRun) insert(ctx context.Context) error {
+	const stepRows = 64 << 10
+	unmatched := slices.DeleteFunc(firstRows(r.source.rows), func(row int32) bool { return r.matched[row] })
+	for rows := range slices.Chunk(unmatched, stepRows) {
+		if r.deletesBySourceAlone() {
+			deleted, err := passing(ctx, r.deleteFilter, r.DeleteIf.Formula, r.pairUp(&column.Batch{}, rows, nil))
+			if err != nil {
+				return err
+			}
+			rows = without(rows, pick(rows, deleted))
+		}
+		if err := r.insertRows(ctx, rows); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *mergeRun) insertRows(ctx context.Context, rows []int32) error {
+	if len(rows) == 0 {
+		return nil
+	}
+	batch, err := frame{r.source.fields, r.source.columns, rows}.export(r.source.shared(r.schema))
+	if err != nil {
+		return err
+	}
+	defer batch.Release()
+	reader := readerOf(batch)
+	defer reader.Release()
+	return r.target.Insert(ctx, reader, isPrimaryKey(r.schema, r.On))
+}

@@ -1,0 +1,199 @@
+package dml
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+
+	"github.com/paimon-go/paimon_go/gocore/column"
+	"github.com/paimon-go/paimon_go/gocore/fault"
+	"github.com/paimon-go/paimon_go/gocore/ingest"
+	"github.com/paimon-go/paimon_go/gocore/predicate"
+	"github.com/paimon-go/paimon_go/gocore/spec"
+	"github.com/paimon-go/paimon_go/gocore/types"
+)
+
+// source is all rows of a merge, on Go's heap, with an index of the columns that they match by.
+type source struct {
+	fields  []types.Field
+	columns []*column.Vector
+	rows    int
+	on      []string
+	// nullsMatch says that those columns are the primary key, in which a null is a value like any other.
+	nullsMatch bool
+	// first has the first row with each key, and repeated marks those that later rows share their key with.
+	first    map[string]int32
+	repeated []bool
+}
+
+// readSource converts the columns that the table has to its types. The others keep theirs.
+func readSource(ctx context.Context, schema *spec.Schema, rows array.RecordReader, on []string) (*source, error) {
+	given := rows.Schema().Fields()
+	if len(given) == 0 {
+		// An empty list has no columns to tell. It stands for no rows of the table's.
+		return emptySource(ctx, schema, rows, on)
+	}
+	s := &source{on: on, nullsMatch: isPrimaryKey(schema, on)}
+	for i, field := range given {
+		t, err := sourceType(schema, field)
+		if err != nil {
+			return nil, err
+		}
+		s.fields = append(s.fields, types.Field{ID: i, Name: field.Name, Type: t.Nullable()})
+	}
+	for _, name := range on {
+		if types.IndexOfName(s.fields, name) < 0 {
+			return nil, fault.InvalidArgument.Errorf("the source lacks the column %q, by which rows are matched; add it", name)
+		}
+	}
+	var err error
+	s.columns, err = collect(ctx, nil, rows, s.fields)
+	if err != nil {
+		return nil, err
+	}
+	s.rows = s.columns[0].Len
+	s.index()
+	return s, nil
+}
+
+func emptySource(ctx context.Context, schema *spec.Schema, rows array.RecordReader, on []string) (*source, error) {
+	columns, err := collect(ctx, nil, rows, schema.Fields)
+	if err == nil && columns[0].Len > 0 {
+		err = fault.InvalidArgument.Errorf("the source has rows but no columns; give it at least %q", on)
+	}
+	return &source{fields: schema.Fields, columns: columns, on: on}, err
+}
+
+func sourceType(schema *spec.Schema, field arrow.Field) (*types.Type, error) {
+	if at := types.IndexOfName(schema.Fields, field.Name); at >= 0 {
+		return schema.Fields[at].Type, nil
+	}
+	if field.Type.ID() == arrow.NULL {
+		// Any type holds only nulls.
+		return types.String(), nil
+	}
+	own, err := ingest.Fields([]arrow.Field{field})
+	if err != nil {
+		return nil, err
+	}
+	return own[0].Type, nil
+}
+
+func isPrimaryKey(schema *spec.Schema, names []string) bool {
+	return slices.Equal(slices.Sorted(slices.Values(names)), slices.Sorted(slices.Values(schema.PrimaryKeys)))
+}
+
+// keysOf returns, of some fields' columns, those that rows match by.
+func (s *source) keysOf(fields []types.Field, columns []*column.Vector) []*column.Vector {
+	keys := make([]*column.Vector, len(s.on))
+	for i, name := range s.on {
+		keys[i] = columns[types.IndexOfName(fields, name)]
+	}
+	return keys
+}
+
+// appendKey encodes a row's key, and reports false if it matches nothing. The padding of a CHAR does not count.
+func (s *source) appendKey(encoded []byte, keys []*column.Vector, row int) ([]byte, bool) {
+	for i, v := range keys {
+		switch {
+		case v.IsNull(row) && !s.nullsMatch:
+			return encoded, false
+		case v.Type.Kind == types.Char && !v.IsNull(row):
+			encoded = fmt.Appendf(encoded, "%q", bytes.TrimRight(v.Bytes(row), " "))
+		default:
+			encoded = column.AppendIdentity(encoded, keys[i:i+1], row)
+		}
+	}
+	return encoded, true
+}
+
+func (s *source) index() {
+	s.first, s.repeated = make(map[string]int32, s.rows), make([]bool, s.rows)
+	keys := s.keysOf(s.fields, s.columns)
+	var key []byte
+	for row := range s.rows {
+		var canMatch bool
+		key, canMatch = s.appendKey(key[:0], keys, row)
+		if !canMatch {
+			continue
+		}
+		if first, seen := s.first[string(key)]; seen {
+			s.repeated[first] = true
+		} else {
+			s.first[string(key)] = int32(row)
+		}
+	}
+}
+
+// match returns the rows of a table's batch that have a source row, those source rows, and the rows that have none.
+func (s *source) match(fields []types.Field, batch *column.Batch) (matched, partners, missing []int32, err error) {
+	keys := s.keysOf(fields, batch.Columns)
+	var key []byte
+	for row := range batch.Rows {
+		var canMatch bool
+		key, canMatch = s.appendKey(key[:0], keys, row)
+		switch partner, found := s.first[string(key)]; {
+		case !canMatch || !found:
+			missing = append(missing, int32(row))
+		case s.repeated[partner]:
+			return nil, nil, nil, fault.InvalidArgument.Errorf("more than one row of the source matches the row with %s, "+
+				"so nothing was changed; keep one of them", DescribeKey(s.on, keys, row))
+		default:
+			matched, partners = append(matched, int32(row)), append(partners, partner)
+		}
+	}
+	return matched, partners, missing, nil
+}
+
+// DescribeKey spells a row's values in some named columns, for a message.
+func DescribeKey(names []string, columns []*column.Vector, row int) string {
+	parts := make([]string, len(names))
+	for i, value := range column.RowAt(columns, row) {
+		parts[i] = predicate.Column(names[i]).Equal(predicate.Stored(value, columns[i].Type)).String()
+	}
+	return strings.Join(parts, " and ")
+}
+
+// filter passes every row of the table that can have a source row, and few others.
+func (s *source) filter() *predicate.Filter {
+	if s.rows == 0 {
+		return predicate.Constant(false)
+	}
+	var parts []*predicate.Filter
+	for i, v := range s.keysOf(s.fields, s.columns) {
+		// A filter tells these values apart in other ways than a match does.
+		if v.Type.IsNested() || v.Type.IsFloating() || v.Type.Kind == types.Char {
+			continue
+		}
+		part := amongValues(predicate.Column(s.on[i]), v)
+		if s.nullsMatch && slices.Contains(v.Nulls, true) {
+			part = predicate.Or(part, predicate.Column(s.on[i]).IsNull())
+		}
+		parts = append(parts, part)
+	}
+	return predicate.And(parts...)
+}
+
+// mostListed is how many values a filter lists. Of more, it has only the range.
+const mostListed = 1 << 17
+
+func amongValues(term predicate.Term, v *column.Vector) *predicate.Filter {
+	rows := slices.DeleteFunc(firstRows(v.Len), func(row int32) bool { return v.IsNull(int(row)) })
+	compare := column.CompareBy(v)
+	slices.SortFunc(rows, compare)
+	rows = slices.CompactFunc(rows, func(a, b int32) bool { return compare(a, b) == 0 })
+	literal := func(row int32) any { return predicate.Stored(column.RowAt([]*column.Vector{v}, int(row))[0], v.Type) }
+	if len(rows) > mostListed {
+		return term.Between(literal(rows[0]), literal(rows[len(rows)-1]))
+	}
+	literals := make([]any, len(rows))
+	for i, row := range rows {
+		literals[i] = literal(row)
+	}
+	return term.In(literals...)
+}

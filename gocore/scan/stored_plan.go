@@ -1,0 +1,76 @@
+package scan
+
+import (
+	"context"
+	"slices"
+
+	"github.com/paimon-go/paimon_go/gocore/fault"
+	"github.com/paimon-go/paimon_go/gocore/manifest"
+	"github.com/paimon-go/paimon_go/gocore/meta"
+	"github.com/paimon-go/paimon_go/gocore/predicate"
+	"github.com/paimon-go/paimon_go/gocore/spec"
+)
+
+// StoredPlan is how to read some files, which need not be those of any snapshot.
+type StoredPlan struct {
+	Source *Source
+	Splits []*Split
+	// Files has the entries of each split's files.
+	Files [][]*manifest.Entry
+}
+
+// PlanStored returns the splits in which some files, of any buckets and levels, may have rows that pass a filter. Like
+// Stored, it hides no committed row.
+func PlanStored(
+	ctx context.Context, store *meta.Store, schema *spec.Schema, files []manifest.Entry, indexes []manifest.IndexEntry,
+	filter *predicate.Predicate,
+) (*StoredPlan, error) {
+	source, err := newSourceForRewriting(store, schema)
+	if err != nil {
+		return nil, err
+	}
+	if slices.ContainsFunc(files, func(e manifest.Entry) bool { return e.Bucket.Number == manifest.PostponeBucket }) {
+		return nil, fault.Unsupported.Errorf(
+			"%s has rows in postponed buckets, which cannot be read before a compaction has placed them", store)
+	}
+	planner := source.Planner(filter, &Report{})
+	planner.prune.checkBucketKey(ctx)
+	var needed []manifest.Entry
+	for i := range files {
+		reason, err := planner.reasonToSkip(&files[i], AllLevels)
+		if err != nil {
+			return nil, source.damagedManifest(err)
+		}
+		if reason == nil {
+			needed = append(needed, files[i])
+		}
+	}
+	candidates, err := planner.withDeletions(needed, indexes)
+	if err != nil {
+		return nil, err
+	}
+	plan := &StoredPlan{Source: source}
+	plan.Splits, err = planner.splitsOf(ctx, candidates)
+	if err != nil {
+		return nil, err
+	}
+	return plan, plan.findEntries(needed)
+}
+
+func (p *StoredPlan) findEntries(files []manifest.Entry) error {
+	byPath := map[string]*manifest.Entry{}
+	for i := range files {
+		paths, err := p.Source.layout.DataPaths(files[i].Bucket, &files[i].File)
+		if err != nil {
+			return err
+		}
+		byPath[paths[0]] = &files[i]
+	}
+	p.Files = make([][]*manifest.Entry, len(p.Splits))
+	for i, split := range p.Splits {
+		for _, file := range split.Files() {
+			p.Files[i] = append(p.Files[i], byPath[file.Paths[0]])
+		}
+	}
+	return nil
+}

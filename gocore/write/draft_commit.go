@@ -1,0 +1,155 @@
+package write
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strconv"
+
+	"github.com/paimon-go/paimon_go/gocore/binaryrow"
+	"github.com/paimon-go/paimon_go/gocore/commit"
+	"github.com/paimon-go/paimon_go/gocore/internal/deletions"
+	"github.com/paimon-go/paimon_go/gocore/internal/operation"
+	"github.com/paimon-go/paimon_go/gocore/manifest"
+	"github.com/paimon-go/paimon_go/gocore/predicate"
+	"github.com/paimon-go/paimon_go/gocore/spec"
+	"github.com/paimon-go/paimon_go/gocore/types"
+)
+
+// commit publishes the draft, or returns errOvertaken if its statements might do something else by now.
+func (d *draft) commit(ctx context.Context, name string) (*commit.Result, error) {
+	if len(d.deleted) > 0 {
+		if err := d.takeOutDeleted(ctx); err != nil {
+			return nil, err
+		}
+	}
+	d.isPinned, d.request.RecordAs = false, name
+	d.properties = map[string]string{
+		operation.RowsInserted: strconv.FormatInt(d.counts.inserted, 10),
+		operation.RowsUpdated:  strconv.FormatInt(d.counts.updated, 10),
+		operation.RowsDeleted:  strconv.FormatInt(d.counts.deleted, 10),
+	}
+	requirements := slices.Concat(
+		[]commit.Requirement{d.conditions, d.requireSameSchema}, d.required,
+		[]commit.Requirement{d.requireEditedFiles, d.requireSameReads()})
+	defer d.release()
+	return d.committer.Commit(ctx, d.scope, d.state, d.withEdits().Requiring(requirements...))
+}
+
+// requireSameSchema requires that no column has come or changed, which a row that was written whole would lose.
+func (d *draft) requireSameSchema(ctx context.Context, _ *commit.State) error {
+	latest, err := d.store.LatestSchema(ctx)
+	if err == nil && latest.ID != d.schema.ID {
+		return errOvertaken
+	}
+	return err
+}
+
+// edits returns the files of a partition of the base that the draft removes, and those that it has in their place.
+func (d *draft) edits(row binaryrow.Row) (removed, added []manifest.Entry) {
+	return onlyIn(*d.kept.of(row), *d.stored.of(row)), onlyIn(*d.stored.of(row), *d.kept.of(row))
+}
+
+// requireEditedFiles requires that the files that the draft removes, or hides rows of, are as they were.
+func (d *draft) requireEditedFiles(_ context.Context, latest *commit.State) error {
+	for row, was := range d.kept {
+		now := *latest.Partition(row)
+		removed, _ := d.edits(row)
+		gone, isRemoved := onlyIn(*was, now), namesOf(removed)
+		isEdited := func(e manifest.Entry) bool { return isRemoved[e.File.Name] || len(d.deleted[e.File.Name]) > 0 }
+		if slices.ContainsFunc(gone, isEdited) {
+			return errOvertaken
+		}
+	}
+	if !d.rewritesFiles {
+		return nil
+	}
+	// A rewritten file lies on the top level, where it must overlap no other, and its rows cannot be routed again.
+	for row := range d.stored {
+		was, now := *d.kept.of(row), *latest.Partition(row)
+		removed, added := d.edits(row)
+		isReplaced := d.byRow[row] != nil && d.byRow[row].replaced
+		if !isReplaced && len(removed)+len(added) > 0 && len(onlyIn(was, now))+len(onlyIn(now, was)) > 0 {
+			return errOvertaken
+		}
+	}
+	return nil
+}
+
+// requireSameReads requires that each statement's filter passes the rows that it passed in the base, and no others.
+func (d *draft) requireSameReads() commit.Requirement {
+	checked := d.base
+	return func(ctx context.Context, latest *commit.State) error {
+		if latest == checked {
+			return nil
+		}
+		before, after := partitions(checked.Partitions).all(), partitions(latest.Partitions).all()
+		for _, filter := range d.reads {
+			differ, err := d.readsDiffer(ctx, filter, before, after)
+			if err != nil {
+				return err
+			}
+			if differ {
+				return errOvertaken
+			}
+		}
+		checked = latest
+		return nil
+	}
+}
+
+func (d *draft) readsDiffer(
+	ctx context.Context, filter *predicate.Predicate, before, after commit.Partition,
+) (bool, error) {
+	r := keyReader{d.store, d.schema}
+	if d.engine == nil || d.lastVersionWins() {
+		return r.rowsDiffer(ctx, filter, before, after)
+	}
+	// A version that no read shows, such as a -D, may yet decide what becomes of ours. So any new file counts.
+	keys, _ := d.schema.FieldsNamed(d.schema.PrimaryKeys)
+	byKey := filter.Weaken(func(id int) bool { return types.IndexOfID(keys, id) >= 0 })
+	sides, err := r.planDifference(ctx, byKey, before, after)
+	return err == nil && len(sides[0].Splits)+len(sides[1].Splits) > 0, err
+}
+
+// withEdits returns the Prepare of the writer's change together with the draft's edits of stored files.
+func (d *draft) withEdits() commit.Prepare {
+	var files []manifest.Entry
+	edit, edits := &deletions.Edit{}, false
+	for _, row := range slices.Sorted(maps.Keys(d.stored)) {
+		removed, added := d.edits(row)
+		for i := range removed {
+			edit.Drop(&removed[i])
+			removed[i].Kind = manifest.Delete
+		}
+		files = slices.Concat(files, removed, added)
+		for _, e := range d.stored[row].Files {
+			edit.Mark(&e, d.deleted[e.File.Name])
+			edits = edits || len(d.deleted[e.File.Name]) > 0
+		}
+	}
+	if !edits && len(files) == 0 {
+		return d.prepare
+	}
+	var vectors []manifest.IndexEntry
+	return func(ctx context.Context, latest *commit.State) (*commit.Change, error) {
+		if _, err := d.prepare(ctx, latest); err != nil {
+			return nil, err
+		}
+		for _, outdated := range vectors {
+			if outdated.Kind == manifest.Add {
+				d.factory.Remove(ctx, outdated.Name)
+			}
+		}
+		vectorWriter, err := deletions.NewWriter(d.store, d.schema, d.factory)
+		if err != nil {
+			return nil, err
+		}
+		vectors, err = vectorWriter.Write(ctx, latest, edit)
+		change := *d.change
+		// Java's readers take any other kind of commit to have only added rows, or to have changed none.
+		change.Kind = spec.Overwrite
+		change.Files, change.Indexes = slices.Concat(files, change.Files), slices.Concat(vectors, change.Indexes)
+		return &change, err
+	}
+}
