@@ -34,7 +34,7 @@ type formulaArguments struct {
 	Reads  []string `json:"reads"`
 }
 
-// askerKey finds, in a context, the questions of the call that it belongs to. A formula outlasts the call that named it.
+// askerKey finds the questions of the call that a context belongs to. A formula outlasts the call that named it.
 type askerKey struct{}
 
 // asking returns the call's context for work that may need formulas.

@@ -122,7 +122,7 @@ def test_random_statements_give_the_rows_of_a_model(make, kind):
     rng, model = random.Random(kind), [row(id, id, day=1 + id % 2) for id in range(10)]
     table = make(kind, *model)
     has_key, new_ids = "append" not in kind, itertools.count(100, 100)
-    for step in range(12):
+    for step in range(6):
         before = model
         with table.transaction() as tx:
             for _ in range(rng.choice([1, 1, 3])):

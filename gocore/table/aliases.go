@@ -3,6 +3,7 @@ package table
 import (
 	"context"
 
+	"github.com/paimon-go/paimon_go/gocore/commit"
 	"github.com/paimon-go/paimon_go/gocore/fault"
 	"github.com/paimon-go/paimon_go/gocore/follow"
 	"github.com/paimon-go/paimon_go/gocore/maintain"
@@ -51,6 +52,16 @@ type (
 	StagedWrite = write.Staged
 	// Operation is one of Append, Upsert, Delete, Overwrite and WriteChanges.
 	Operation = write.Operation
+	// CommitOptions make a write safe to repeat, give its snapshot properties, or make it depend on a snapshot.
+	CommitOptions = write.CommitOptions
+	// CommitID is a commit user and identifier.
+	CommitID = commit.ID
+	// Condition chooses the rows of an update or a delete, by a Filter or a Formula.
+	Condition = write.Condition
+	// Formula is the caller's code that computes columns from a batch of rows.
+	Formula = write.Formula
+	// Merge says how the rows of a source match those of a table, and what becomes of each.
+	Merge = write.Merge
 )
 
 // The ways to write. Package write describes each.

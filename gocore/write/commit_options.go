@@ -113,7 +113,7 @@ func (w *writer) requireNewID(id commit.ID) commit.Requirement {
 	}
 }
 
-// eachSnapshotBack visits the snapshots that are kept, from newest down to but not including oldest, until told to stop.
+// eachSnapshotBack visits the snapshots that are kept, from newest to just after oldest, until told to stop.
 func (w *writer) eachSnapshotBack(ctx context.Context, newest, oldest int64, goOn func(*spec.Snapshot) bool) error {
 	if newest <= oldest {
 		return nil

@@ -126,7 +126,7 @@ func (d *draft) eachInserted(ctx context.Context, rows array.RecordReader, add f
 	}
 }
 
-// takeOutDeleted rewrites the files that have deleted rows. Where a deletion vector can hide those, d.deleted keeps them.
+// takeOutDeleted rewrites the files that have deleted rows. Those that a vector is to hide stay in d.deleted.
 func (d *draft) takeOutDeleted(ctx context.Context) error {
 	view := d.view().all()
 	hidden, inBase := hiddenCounts(view.Indexes), namesOf(d.kept.all().Files)
