@@ -15,6 +15,7 @@ SUM = {"merge-engine": "aggregation", "fields.v.aggregate-function": "sum"}
         (["id"], {"bucket": 2, "changelog-producer": "input"}),
         (["id"], {"dynamic-bucket.target-row-num": 4}),
         (["id"], {"bucket": 1, **VECTORS}),
+        (["id"], {"bucket": 1, "changelog-producer": "lookup"}),
         (["id"], {"bucket": 1, "sequence.field": "v"}),
         (["id"], {"dynamic-bucket.target-row-num": 4, **SUM}),
         (["id"], {"bucket": 1, **SUM, **VECTORS}),

@@ -22,6 +22,7 @@ KINDS = {
     "plain": (["id", "day"], {"bucket": 2}),
     "dynamic": (["id", "day"], {"dynamic-bucket.target-row-num": 3}),
     "vectors": (["id", "day"], {"bucket": 1, **VECTORS}),
+    "lookup": (["id", "day"], {"bucket": 1, "changelog-producer": "lookup"}),
     "append": ([], {}),
     "append with vectors": ([], VECTORS),
 }
