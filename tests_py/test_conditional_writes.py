@@ -147,7 +147,7 @@ def test_random_statements_give_the_rows_of_a_model(make, kind):
     assert_tidy(table)
 
 
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("kind", [kind for kind in KINDS if kind != "lookup"])
 def test_each_call_returns_its_snapshot_and_counts_its_rows(make, kind):
     table = make(kind, row(1), row(2, None), row(3, 5))
     changed = table.update({"s": "paid", "n": N + 1}, where="id = 1")
@@ -318,6 +318,16 @@ def test_what_would_bypass_a_changelog_is_refused_by_name(make, kind, name):
         table.update({"n": 1, "s": None})
     assert rows_of(table) == before
     assert_tidy(table)
+
+
+def test_a_lookup_changelog_shows_a_transaction_which_can_have_no_overwrite(make):
+    table = make("lookup", row(1, 1), row(2, 2))
+    with table.transaction() as tx:
+        tx.update({"n": 5}, "id = 1")
+        tx.delete(where="id = 2")
+        with pytest.raises(Unsupported, match="changelog-producer=lookup"):
+            tx.overwrite([row(3)])
+    assert changes(table, tx.snapshot_id, "changelog") == [("-U", 1, 1), ("+U", 1, 5), ("-D", 2, 2)]
 
 
 def test_a_merge_inserts_past_a_newer_delete(make):

@@ -111,7 +111,7 @@ def is_chunk(value: object) -> bool:
 def _not_keys(value: object) -> InvalidArgument:
     return InvalidArgument(
         f'keys must be rows such as [{{"id": 2}}], not {type(value).__name__}; '
-        "to delete by a condition, give it as where=..."
+        "to delete by a condition, give where=..., or table.scan(filter=...)"
     )
 
 
