@@ -327,7 +327,8 @@ def test_a_lookup_changelog_shows_a_transaction_which_can_have_no_overwrite(make
         tx.delete(where="id = 2")
         with pytest.raises(Unsupported, match="changelog-producer=lookup"):
             tx.overwrite([row(3)])
-    assert changes(table, tx.snapshot_id, "changelog") == [("-U", 1, 1), ("+U", 1, 5), ("-D", 2, 2)]
+    # The changelog comes with the compaction that follows the commit.
+    assert changes(table, tx.snapshot_id + 1, "changelog") == [("-U", 1, 1), ("+U", 1, 5), ("-D", 2, 2)]
 
 
 def test_a_merge_inserts_past_a_newer_delete(make):
