@@ -15,7 +15,8 @@
 //	level 4   1 b    2 -D   3 c          with deletion vectors: no -D, and a vector that hides 1 and 2 on level 5
 //	changelog -U 1 a, +U 1 b, -D 2 a, +I 3 c
 //
-// A full-compaction changelog is the same comparison, of the top level with all below it, in a task that takes every run.
+// A full-compaction changelog is the same comparison, of the top level with all below it, in a task that takes every
+// run.
 //
 // # Invariants
 //

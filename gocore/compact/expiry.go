@@ -41,7 +41,8 @@ func expiryOf(schema *spec.Schema, now time.Time) (*expiry, error) {
 	if err != nil {
 		return nil, err
 	}
-	alive, err := predicate.Bind(predicate.Or(predicate.Column(field.Name).IsNull(), predicate.Not(isExpired)), schema.Fields)
+	isAlive := predicate.Or(predicate.Column(field.Name).IsNull(), predicate.Not(isExpired))
+	alive, err := predicate.Bind(isAlive, schema.Fields)
 	return &expiry{field, at, expired, alive}, err
 }
 

@@ -78,7 +78,9 @@ func (c *Compactor) rewrite(
 	return err
 }
 
-func (c *Compactor) merge(ctx context.Context, t *task, inputs []manifest.Entry, write func(*column.Batch) error) error {
+func (c *Compactor) merge(
+	ctx context.Context, t *task, inputs []manifest.Entry, write func(*column.Batch) error,
+) error {
 	rows, err := scan.Stored(ctx, c.store, c.schema, inputs, t.bucket.vectors, !t.isFinal)
 	if err != nil {
 		return err

@@ -18,7 +18,8 @@ import (
 )
 
 var counters = []types.Field{
-	{Name: "id", Type: types.Of(types.BigInt)}, {Name: "n", Type: types.Of(types.BigInt)}, {Name: "v", Type: types.String()},
+	{Name: "id", Type: types.Of(types.BigInt)}, {Name: "n", Type: types.Of(types.BigInt)},
+	{Name: "v", Type: types.String()},
 }
 
 // engineRule is a merge engine in plain terms. A key without a row has nil.
@@ -84,7 +85,9 @@ type lookupModel struct {
 	// touched has the keys that were written since logged was the same as now.
 	now, logged map[int64]row
 	touched     map[int64]bool
-	checkedTo   int64
+	// checked is the rows of the snapshot checkedTo.
+	checked   map[int64]row
+	checkedTo int64
 }
 
 func (m *lookupModel) write(operation write.Operation, keys int) {
@@ -121,12 +124,11 @@ func (m *lookupModel) write(operation write.Operation, keys int) {
 	}
 }
 
-// pending returns the changelog of all that is not logged yet, and counts it as logged.
-func (m *lookupModel) pending() (changes []row) {
-	keepsEqual := m.options["changelog-producer.row-deduplicate"] == "" && m.options["merge-engine"] != "first-row"
+// changesFrom returns how some keys have changed since an earlier state.
+func (m *lookupModel) changesFrom(earlier map[int64]row, ids []int64, keepsEqual bool) (changes []row) {
 	add := func(kind string, r row) { changes = append(changes, append(row{kind}, r...)) }
-	for _, id := range slices.Sorted(maps.Keys(m.touched)) {
-		switch old, now := m.logged[id], m.now[id]; {
+	for _, id := range ids {
+		switch old, now := earlier[id], m.now[id]; {
 		case old == nil && now == nil:
 		case old == nil:
 			add("+I", now)
@@ -137,7 +139,6 @@ func (m *lookupModel) pending() (changes []row) {
 			add("+U", now)
 		}
 	}
-	m.logged, m.touched = maps.Clone(m.now), map[int64]bool{}
 	return changes
 }
 
@@ -152,23 +153,29 @@ func (m *lookupModel) check(isLogged bool) {
 	s, err := m.table.AuditLog(ctx, scan.Request{})
 	audited := slices.DeleteFunc(drain(m.T, s, err), func(r row) bool { return r[0] == "-D" || r[0] == "-U" })
 	require.Len(m, audited, len(want))
-	if m.options["changelog-producer"] == "" {
-		return
-	}
-	var changes []row
-	if isLogged {
-		changes = m.pending()
-	}
 	latest, err := m.table.LatestSnapshotID(ctx)
 	require.NoError(m, err)
-	require.Equal(m, changes, changelogOf(m.T, m.table, m.checkedTo, latest))
-	m.checkedTo = latest
+	ids := slices.AppendSeq(slices.Collect(maps.Keys(m.checked)), maps.Keys(m.now))
+	slices.Sort(ids)
+	exact := m.changesFrom(m.checked, slices.Compact(ids), false)
+	require.Equal(m, exact, rangeOf(m.T, m.table, m.checkedTo, latest, "exact"))
+
+	if m.options["changelog-producer"] != "" {
+		var changes []row
+		if isLogged {
+			keepsEqual := m.options["changelog-producer.row-deduplicate"] == "" && m.options["merge-engine"] != "first-row"
+			changes = m.changesFrom(m.logged, slices.Sorted(maps.Keys(m.touched)), keepsEqual)
+			m.logged, m.touched = maps.Clone(m.now), map[int64]bool{}
+		}
+		require.Equal(m, changes, rangeOf(m.T, m.table, m.checkedTo, latest, "changelog"))
+	}
+	m.checked, m.checkedTo = maps.Clone(m.now), latest
 }
 
-// changelogOf returns a range's changelog by key, and each key's changes in their order.
-func changelogOf(t *testing.T, of *table.Table, from, to int64) []row {
+// rangeOf returns a range's changes by key, and each key's in their order.
+func rangeOf(t *testing.T, of *table.Table, from, to int64, mode string) []row {
 	t.Helper()
-	s, err := of.AuditLog(ctx, scan.Request{Between: &[2]scan.Bound{{Snapshot: &from}, {Snapshot: &to}}, Mode: "changelog"})
+	s, err := of.AuditLog(ctx, scan.Request{Between: &[2]scan.Bound{{Snapshot: &from}, {Snapshot: &to}}, Mode: mode})
 	changes := drain(t, s, err)
 	slices.SortStableFunc(changes, func(a, b row) int { return types.Compare(a[1], b[1]) })
 	return changes

@@ -23,13 +23,15 @@ import (
 	"github.com/paimon-go/paimon_go/tests_go/faultfs"
 )
 
-var withVectorsAndLookup = spec.Options{"bucket": "1", "deletion-vectors.enabled": "true", "changelog-producer": "lookup"}
+var withVectorsAndLookup = spec.Options{
+	"bucket": "1", "deletion-vectors.enabled": "true", "changelog-producer": "lookup",
+}
 
 func wholeChangelog(t *testing.T, of *table.Table, from int64) []row {
 	t.Helper()
 	latest, err := of.LatestSnapshotID(ctx)
 	require.NoError(t, err)
-	return changelogOf(t, of, from, latest)
+	return rangeOf(t, of, from, latest, "changelog")
 }
 
 func mustCompact(t *testing.T, of *table.Table) *commit.Result {

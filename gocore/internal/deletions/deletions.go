@@ -19,7 +19,7 @@ import (
 	"github.com/paimon-go/paimon_go/gocore/spec"
 )
 
-// Edit is some changes to a table's deletion vectors. Its zero value changes nothing. It is not safe for concurrent use.
+// Edit is some changes to a table's deletion vectors. Its zero value is empty. It is not safe for concurrent use.
 type Edit struct {
 	buckets map[manifest.Bucket]*bucketEdit
 }
@@ -123,7 +123,9 @@ func (b *bucketEdit) touches(vector manifest.DeletionVector) bool {
 	return len(b.marked[vector.DataFile]) > 0 || !b.keeps(vector.DataFile)
 }
 
-func (w *Writer) writeBucket(ctx context.Context, bucket manifest.Bucket, b *bucketEdit) ([]manifest.IndexEntry, error) {
+func (w *Writer) writeBucket(
+	ctx context.Context, bucket manifest.Bucket, b *bucketEdit,
+) ([]manifest.IndexEntry, error) {
 	var entries []manifest.IndexEntry
 	vectors := map[string]column.Ranges{}
 	isTouched := func(index manifest.IndexEntry) bool { return slices.ContainsFunc(index.Vectors, b.touches) }
