@@ -121,6 +121,7 @@ STRICTER = re.compile(
             "cannot hold a name such as|name a column in each place",
             "upsert-key cannot go with|manifest-sort.enabled needs partitions",  # Only Java 2.0 refuses these.
             "it must be|is wrong|has the item",  # Java parses a value only where it uses it.
+            "would change the rows that the files",  # Java then reads wrong sums, or deleted rows.
         ]
     )
 )

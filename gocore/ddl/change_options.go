@@ -44,7 +44,7 @@ func AlterOptions(set spec.Options, unset []string) Change {
 		if !option.Same(option.NullableKey.Key, before.Options, s.Options) {
 			setKeyNullability(s)
 		}
-		return nil
+		return checkLevelsStayRight(ctx, store, &before, s.Options)
 	}}
 }
 

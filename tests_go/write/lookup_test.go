@@ -267,3 +267,25 @@ func TestACompactionRemovesExpiredRows(t *testing.T) {
 		}
 	}
 }
+
+func TestLookupsAreSwitchedOffOnlyAfterAFullCompaction(t *testing.T) {
+	for option, off := range map[string]string{"changelog-producer": "none", "deletion-vectors.enabled": "false"} {
+		options := engineRules["sums"].options.With(spec.Options{
+			"bucket": "1", "deletion-vectors.modifiable": "true", option: withVectorsAndLookup[option],
+		})
+		plain := create(t, ddl.Definition{Fields: counters, PrimaryKeys: []string{"id"}, Options: options})
+		var rows []row
+		for id := range int64(3000) {
+			rows = append(rows, row{id, int64(1), fmt.Sprint(id)})
+		}
+		for _, some := range [][]row{rows, rows[:1]} {
+			_, err := send(ctx, plain, write.Request{Operation: write.Upsert}, counters, some...)
+			require.NoError(t, err)
+		}
+		switchOff := ddl.AlterOptions(spec.Options{option: off}, nil)
+		require.ErrorIs(t, plain.Alter(ctx, switchOff), fault.InvalidArgument)
+		mustCompact(t, plain)
+		require.NoError(t, plain.Alter(ctx, switchOff))
+		require.Equal(t, row{int64(0), int64(2), "0"}, rowsOf(t, plain)[0])
+	}
+}

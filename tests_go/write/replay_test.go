@@ -251,7 +251,8 @@ func TestReplayingJavasStepsGivesJavasFiles(t *testing.T) {
 			if len(steps) > 1 && replay(t, name, ours, java, steps[1:], strings.Contains(writtenBy, "2.0.0")) {
 				require.Equal(t, spelled(inKeyOrder(t, java)), spelled(inKeyOrder(t, ours)))
 				requireSound(t, ours, true)
-				if first.Options["changelog-producer"] == "lookup" && first.Options["table-read.sequence-number.enabled"] == "" {
+				showsNumbers := first.Options["table-read.sequence-number.enabled"] != ""
+				if first.Options["changelog-producer"] == "lookup" && !showsNumbers {
 					require.ElementsMatch(t, spelled(wholeChangelog(t, java, 0)), spelled(wholeChangelog(t, ours, 0)))
 				}
 			}
