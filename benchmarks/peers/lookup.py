@@ -24,7 +24,7 @@ from shapes import FOUR_BUCKETS, orders
 
 import paimon_go
 
-OPTIONS = FOUR_BUCKETS | {"changelog-producer": "lookup"}
+OPTIONS = FOUR_BUCKETS | {"changelog-producer": "lookup", "write-only": "false"}
 # These rounds let Java compile its code and fill its caches.
 WARM_UP = 2
 # Java's tables, and whether one writer stays open for all rounds.
