@@ -75,7 +75,8 @@ func (a mergeArguments) merge() write.Merge {
 }
 
 func init() {
-	reads("table.begin", func(c *call, t *table.Table, options write.CommitOptions) (any, error) {
+	// A repeat of a commit that did not live to compact does so when it begins.
+	changes("table.begin", func(c *call, t *table.Table, options write.CommitOptions) (any, error) {
 		tx, err := t.Begin(c.ctx, &options)
 		if err != nil {
 			return nil, err

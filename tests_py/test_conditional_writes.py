@@ -199,6 +199,44 @@ def test_a_compaction_or_a_commit_elsewhere_causes_no_repeat(make, kind):
     assert_tidy(table)
 
 
+def test_under_a_sequence_only_a_commit_near_the_written_keys_causes_a_repeat(make):
+    table = make("sequence", row(1, s="x"), **{"commit.max-retries": 0})
+    with table.transaction() as tx:
+        tx.update({"n": 1}, where="s = 'x'")
+        table.upsert([row(5)])
+    with table.copy({"commit.max-retries": 1}).transaction() as tx:
+        tx.merge([row(2, 1)])
+        # No scan shows this, but it would outrank the new row.
+        table.delete([row(2, 9)])
+    assert rows_of(table) == [row(1, 1, "x"), row(2, 1), row(5)]
+
+
+@pytest.mark.parametrize(
+    ("kind", "values"),
+    [
+        (pa.bool_(), [False, True]),
+        (pa.string(), ["", "it's é"]),
+        (pa.binary(), [b"", b"\xff\x00"]),
+        (pa.float32(), [float("nan"), 0.1]),
+        (pa.decimal128(38, 18), ["-0.000000000000000001", "1e19"]),
+        (pa.date32(), ["0001-01-01", "2024-02-29"]),
+        (pa.time32("ms"), ["00:00:00", "23:59:59.999"]),
+        (pa.timestamp("ns"), ["1969-12-31 23:59:59.999999999", "2024-03-10 02:30:00.000000001"]),
+        (pa.timestamp("us", "UTC"), ["1969-12-31T23:59:59.5Z", "2024-03-10T02:30:00+01:00"]),
+    ],
+    ids=lambda value: str(value) if isinstance(value, pa.DataType) else "",
+)
+def test_a_merge_matches_by_a_key_of_any_type(tmp_path, kind, values):
+    keys = list(map(decimal.Decimal, values)) if pa.types.is_decimal(kind) else values
+    schema = pa.schema({"k": kind, "n": pa.int32()})
+    table = paimon_go.Catalog(tmp_path).create_table("db.t", schema, ["k"], options={"bucket": 3})
+    table.append({"k": keys, "n": [1, 1]})
+    table.merge({"k": keys, "n": [2, 2]}, update={"n": source("n") + target("n")})
+    assert table.scan().to_arrow()["n"].to_pylist() == [3, 3]
+    with pytest.raises(InvalidArgument, match="more than one row"):
+        table.merge({"k": keys + keys})
+
+
 def test_a_column_that_comes_meanwhile_keeps_its_values(make):
     table = make("plain", row(1))
     with table.transaction() as tx:

@@ -11,9 +11,7 @@ import (
 	"github.com/paimon-go/paimon_go/gocore/internal/deletions"
 	"github.com/paimon-go/paimon_go/gocore/internal/operation"
 	"github.com/paimon-go/paimon_go/gocore/manifest"
-	"github.com/paimon-go/paimon_go/gocore/predicate"
 	"github.com/paimon-go/paimon_go/gocore/spec"
-	"github.com/paimon-go/paimon_go/gocore/types"
 )
 
 // commit publishes the draft, or returns errOvertaken if its statements might do something else by now.
@@ -80,12 +78,15 @@ func (d *draft) requireEditedFiles(_ context.Context, latest *commit.State) erro
 func (d *draft) requireSameReads() commit.Requirement {
 	checked := d.base
 	return func(ctx context.Context, latest *commit.State) error {
-		if latest == checked {
+		if latest == checked || len(d.reads) == 0 {
 			return nil
+		}
+		if err := d.requireNoNewVersions(checked.Partitions, latest.Partitions); err != nil {
+			return err
 		}
 		before, after := partitions(checked.Partitions).all(), partitions(latest.Partitions).all()
 		for _, filter := range d.reads {
-			differ, err := d.readsDiffer(ctx, filter, before, after)
+			differ, err := keyReader{d.store, d.schema}.rowsDiffer(ctx, filter, before, after)
 			if err != nil {
 				return err
 			}
@@ -98,18 +99,21 @@ func (d *draft) requireSameReads() commit.Requirement {
 	}
 }
 
-func (d *draft) readsDiffer(
-	ctx context.Context, filter *predicate.Predicate, before, after commit.Partition,
-) (bool, error) {
-	r := keyReader{d.store, d.schema}
+// requireNoNewVersions requires that no file has come or gone near the keys that the draft has written, if the engine
+// combines versions. One that no read shows, such as a -D, may yet decide what becomes of ours.
+func (d *draft) requireNoNewVersions(before, after partitions) error {
 	if d.engine == nil || d.lastVersionWins() {
-		return r.rowsDiffer(ctx, filter, before, after)
+		return nil
 	}
-	// A version that no read shows, such as a -D, may yet decide what becomes of ours. So any new file counts.
-	keys, _ := d.schema.FieldsNamed(d.schema.PrimaryKeys)
-	byKey := filter.Weaken(func(id int) bool { return types.IndexOfID(keys, id) >= 0 })
-	sides, err := r.planDifference(ctx, byKey, before, after)
-	return err == nil && len(sides[0].Splits)+len(sides[1].Splits) > 0, err
+	changed := partitions{}
+	for row := range d.byRow {
+		was, now := *before.of(row), *after.of(row)
+		changed.add(row, slices.Concat(onlyIn(was, now), onlyIn(now, was))...)
+	}
+	written, _ := d.files()
+	return d.eachNear(written, changed, func(_, _ []manifest.Entry, _ []manifest.IndexEntry) error {
+		return errOvertaken
+	})
 }
 
 // withEdits returns the Prepare of the writer's change together with the draft's edits of stored files.

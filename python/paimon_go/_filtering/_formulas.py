@@ -67,7 +67,7 @@ class Formulas(list[Formula]):
 
 def source_columns(names: list[str], uses: Iterable[object]) -> list[str]:
     """Return those of a source's columns that some expressions, or SQL conditions, may read."""
-    read = set()
+    read: set[str] = set()
     for use in uses:
         if isinstance(use, str):
             read.update(name for name in names if name.casefold() in use.casefold())
