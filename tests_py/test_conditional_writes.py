@@ -15,6 +15,8 @@ import pytest
 import paimon_go
 from paimon_go import CommitConflict, InvalidArgument, Unsupported
 
+pytestmark = pytest.mark.filterwarnings("error::paimon_go.PaimonWarning")
+
 SCHEMA = pa.schema([("id", pa.int64()), ("day", pa.int32()), ("n", pa.int32()), ("s", pa.string())])
 VECTORS = {"deletion-vectors.enabled": "true"}
 # Each is a primary key, and options.
@@ -376,13 +378,17 @@ def test_a_merge_inserts_past_a_newer_delete(make):
     assert rows_of(table) == [row(1, 1), row(2)]
 
 
+def forget_the_latest_snapshot(table):
+    snapshots, latest = Path(table.location, "snapshot"), table.scan().snapshot_id
+    (snapshots / "LATEST").write_text(str(latest - 1))
+    (snapshots / f"snapshot-{latest}").unlink()
+
+
 def test_rows_that_scans_hide_are_seen(make):
     table = make("vectors", row(1))
     table.upsert([row(1, 5), row(2, 5)])
     # Without the compaction that followed it, the upsert is on level 0.
-    snapshots = Path(table.location, "snapshot")
-    (snapshots / "LATEST").write_text("3")
-    (snapshots / "snapshot-4").unlink()
+    forget_the_latest_snapshot(table)
     assert rows_of(table) == [row(1)]
     with pytest.raises(CommitConflict, match="do not show"):
         table.upsert([row(1, 1)], if_snapshot=3)
@@ -497,6 +503,28 @@ def test_every_write_takes_an_id_properties_and_a_snapshot(make, kind, write):
         write(table, commit_id=("nightly", 8))
     assert table.scan().snapshot_id == latest
     assert_tidy(table)
+
+
+@pytest.mark.parametrize("write", ["upsert", "merge"])
+def test_a_repeat_makes_the_compaction_that_the_first_attempt_did_not_live_to(make, write):
+    table = make("vectors", row(1))
+    first = WRITES[write](table, commit_id=("job", 1))
+    forget_the_latest_snapshot(table)
+    assert WRITES[write](table, commit_id=("job", 1)) == first
+    assert rows_of(table) == [row(1), row(5)]
+
+
+def test_activity_records_each_call_under_its_name(tmp_path, make):
+    catalog = paimon_go.Catalog(tmp_path)
+    catalog.enable_activity()
+    table = make("plain", row(1))
+    table.update({"n": 1})
+    assert table.delete(where="false") is None
+    table.delete(where="true")
+    catalog.flush_activity()
+    recorded = [catalog.get_table(f"paimon_system.{name}") for name in catalog.list_tables("paimon_system")]
+    operations = {r.get("operation") for each in recorded for r in each.scan().to_arrow().to_pylist()}
+    assert operations >= {"update", "delete"}
 
 
 def test_of_two_that_race_with_one_id_only_the_first_commits(make):

@@ -158,9 +158,13 @@ func (w *writer) repeat(ctx context.Context, id int64) *Result {
 		fault.Warn(ctx, "snapshot %d is committed, but it is unknown whether scans show its rows yet: %v", id, err)
 		return result
 	}
-	w.change = &commit.Change{}
-	for _, p := range state.Partitions {
-		w.change.Files = append(w.change.Files, p.Files...)
+	w.state = state
+	w.change = &commit.Change{Kind: state.Snapshot.CommitKind, Files: partitions(state.Partitions).all().Files}
+	// Other writers' files may have shown later than ours did. If the parent has expired, they cannot be told apart.
+	if parent, err := w.committer.At(ctx, w.scope, id-1); err == nil {
+		older := namesOf(partitions(parent.Partitions).all().Files)
+		w.state = parent
+		w.change.Files = slices.DeleteFunc(w.change.Files, func(e manifest.Entry) bool { return older[e.File.Name] })
 	}
 	w.makeVisible(ctx, result)
 	return result
