@@ -24,7 +24,8 @@ type changelog struct {
 	omits [types.Delete + 1]bool
 }
 
-func changelogOf(schema *spec.Schema, r *spec.OptionReader) (c changelog, err error) {
+func changelogOf(schema *spec.Schema, r *spec.OptionReader) (*changelog, error) {
+	c := &changelog{}
 	if !schema.HasPrimaryKey() {
 		return c, nil
 	}
@@ -34,7 +35,7 @@ func changelogOf(schema *spec.Schema, r *spec.OptionReader) (c changelog, err er
 	}
 	if stored != chosen && (needsCompaction(stored) || needsCompaction(chosen)) {
 		// Readers go by the stored one, and would miss changes or see them twice.
-		return c, fault.InvalidArgument.Errorf("the option %s cannot be %s for one write when the table has %s; "+
+		return nil, fault.InvalidArgument.Errorf("the option %s cannot be %s for one write when the table has %s; "+
 			"leave it out, or alter the table", option.ChangelogProducer.Key, chosen, stored)
 	}
 	if !needsCompaction(stored) {

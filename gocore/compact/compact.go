@@ -36,7 +36,7 @@ type Compactor struct {
 	hidesLevel0, looksUp bool
 	// keysAreUnique says that above level 0 a key has one row that is not hidden.
 	hasVectors, keysAreUnique bool
-	changelog                 changelog
+	changelog                 *changelog
 	// fullEvery is after how many commits a full compaction is due, or 0.
 	fullEvery int64
 }

@@ -49,16 +49,18 @@ func TestEveryStoreKeepsTheContract(t *testing.T) {
 	})
 }
 
-// keepNoDescriptors lowers the limit on open files, and fills the half of it in which files stay open.
+// keepNoDescriptors lowers the limit on open files, so that the half of it in which files stay open is full.
 func keepNoDescriptors(t *testing.T) {
 	var before syscall.Rlimit
 	require.NoError(t, syscall.Getrlimit(syscall.RLIMIT_NOFILE, &before))
 	require.NoError(t, syscall.Setrlimit(syscall.RLIMIT_NOFILE, &syscall.Rlimit{Cur: 200, Max: before.Max}))
 	t.Cleanup(func() { require.NoError(t, syscall.Setrlimit(syscall.RLIMIT_NOFILE, &before)) })
-	for filled := false; !filled; {
-		fd := succeeds(syscall.Open("/", syscall.O_RDONLY, 0))
-		t.Cleanup(func() { _ = syscall.Close(fd) })
-		filled = fd >= 100
+}
+
+// The low descriptors are taken before any test runs. Later, one could come free when a server's connection closes.
+func init() {
+	for fd := 0; fd < 100; {
+		fd = succeeds(syscall.Open("/", syscall.O_RDONLY|syscall.O_CLOEXEC, 0))
 	}
 }
 
