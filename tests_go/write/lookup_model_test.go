@@ -222,10 +222,10 @@ func playLookups(t *testing.T, rule engineRule, options spec.Options, seed uint6
 	})
 	waits := options["write-only"] != "" || options["full-compaction.delta-commits"] != ""
 	for step := 1; step <= 15; step++ {
-		switch {
-		case step == 1:
+		switch step {
+		case 1:
 			m.write(write.Upsert, 300)
-		case step == 13:
+		case 13:
 			m.write(write.Overwrite, 300)
 		default:
 			m.write(write.Changes, 1+m.random.IntN(8))
