@@ -73,7 +73,9 @@ def test_the_examples_in_the_manual_run(cli, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     printed = [cli(*shlex.split(line)[1:]).out for line in page.split("```sh\n")[1].split("```")[0].splitlines()]
     assert "5 snapshots expired" in printed[0]
-    assert "would expire 4 snapshots" in printed[2]
+    assert "placed → paid" in printed[1]
+    assert "shipped" in printed[2]
+    assert "would expire 4 snapshots" in printed[3]
 
 
 def test_the_demo_reads_the_same_after_expiring(cli_json):

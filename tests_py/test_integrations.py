@@ -60,15 +60,16 @@ def table(paimon_catalog):
     return table
 
 
-@pytest.fixture
-def cluster(tmp_path, monkeypatch):
-    """Two Ray workers that talk to nothing but 127.0.0.1."""
+@pytest.fixture(scope="class")
+def cluster(tmp_path_factory):
+    """Two Ray workers that talk to nothing but 127.0.0.1. A process can start only one: Ray's token is in its home."""
+    home = tmp_path_factory.mktemp("home")
     # Even with usage statistics off, Ray asks the clouds' metadata services where it is, unless it finds this file.
-    (tmp_path / "ray_bootstrap_config.yaml").write_text("{}")
-    monkeypatch.setenv("PYTHONUSERBASE", site.getuserbase())
-    monkeypatch.setenv("HOME", str(tmp_path))
-    # Any other web request ends here.
-    with socket.create_server(("127.0.0.1", 0)) as trap:
+    (home / "ray_bootstrap_config.yaml").write_text("{}")
+    # Any other web request ends in the trap.
+    with pytest.MonkeyPatch.context() as monkeypatch, socket.create_server(("127.0.0.1", 0)) as trap:
+        monkeypatch.setenv("PYTHONUSERBASE", site.getuserbase())
+        monkeypatch.setenv("HOME", str(home))
         for name in ("http_proxy", "https_proxy"):
             monkeypatch.setenv(name, f"http://127.0.0.1:{trap.getsockname()[1]}")
         monkeypatch.setenv("no_proxy", "127.0.0.1,localhost")
@@ -118,14 +119,24 @@ def test_every_tool_gives_the_same_answer(paimon_catalog, table):
 
 
 @pytest.mark.filterwarnings("ignore::DeprecationWarning:ray")
-def test_ray_gives_the_same_answer(cluster, table, rest_server):
-    dataset = table.audit_log(columns=COLUMNS, filter=ASKED & (pc.field("k") + 1 > 0)).to_ray(override_num_blocks=2)
-    assert in_order(pa.concat_tables(dataset.iter_batches(batch_format="pyarrow"))) == ANSWER
-    assert table.scan(columns=["k"], filter="k = 99").to_ray().schema().names == ["k"]
+class TestRay:
+    def test_ray_gives_the_same_answer(self, cluster, table, rest_server):
+        dataset = table.audit_log(columns=COLUMNS, filter=ASKED & (pc.field("k") + 1 > 0)).to_ray(override_num_blocks=2)
+        assert in_order(pa.concat_tables(dataset.iter_batches(batch_format="pyarrow"))) == ANSWER
+        assert table.scan(columns=["k"], filter="k = 99").to_ray().schema().names == ["k"]
 
-    served = paimon_go.Catalog(rest_server.options).create_table("ray.t", SCHEMA, ["k"], options={"bucket": 2})
-    served.upsert(table.scan())
-    assert sorted(row["k"] for row in served.scan(columns=["k"]).to_ray().take_all()) == [0, *range(4, 12)]
+        served = paimon_go.Catalog(rest_server.options).create_table("ray.t", SCHEMA, ["k"], options={"bucket": 2})
+        served.upsert(table.scan())
+        assert sorted(row["k"] for row in served.scan(columns=["k"]).to_ray().take_all()) == [0, *range(4, 12)]
+
+    def test_ray_workers_read_through_a_catalogs_filter_and_mask(self, cluster, rest_server):
+        catalog = paimon_go.Catalog(rest_server.options)
+        catalog.create_database("masked_for_ray")
+        data = pa.table({"k": [1, 2], "name": ["ann", "bob"]})
+        table = catalog.create_table("masked_for_ray.t", data.schema, options={"query-auth.enabled": "true"})
+        table.append(data)
+        rest_server.restrict("masked_for_ray.t", [leaf(field("k"), "EQUAL", 2)], {"name": STARS})
+        assert table.scan().to_ray().take_all() == [{"k": 2, "name": "***"}]
 
 
 def test_pandas_rounds_nothing(table):
@@ -245,13 +256,3 @@ def test_a_plain_read_imports_no_extra(run_python, orders):
         print(sorted({"pandas", "polars", "duckdb", "ray", "pyarrow.dataset", "pyarrow.compute"} & set(sys.modules)))
     """
     assert run_python(script, orders.location) == "[]\n"
-
-
-def test_ray_workers_read_through_a_catalogs_filter_and_mask(cluster, rest_server):
-    catalog = paimon_go.Catalog(rest_server.options)
-    catalog.create_database("masked_for_ray")
-    data = pa.table({"k": [1, 2], "name": ["ann", "bob"]})
-    table = catalog.create_table("masked_for_ray.t", data.schema, options={"query-auth.enabled": "true"})
-    table.append(data)
-    rest_server.restrict("masked_for_ray.t", [leaf(field("k"), "EQUAL", 2)], {"name": STARS})
-    assert table.scan().to_ray().take_all() == [{"k": 2, "name": "***"}]
