@@ -25,7 +25,7 @@ var (
 	chainTables   = unreadable("Chain tables")
 	otherOrder    = unreadable("Files sorted by other columns than the key")
 	shreddedMaps  = unreadable("Shredded maps")
-	authorized    = unreadable("Rows that a catalog must authorize")
+	authorized    = unreadable("Rows that a catalog must authorize, where there is no server to ask")
 
 	// A write goes by the types of the columns.
 	largeValues = &topic{name: "Blob and vector columns", reading: refused, remedy: useJava}
