@@ -2,7 +2,6 @@ package changes_test
 
 import (
 	"context"
-	"os"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -17,20 +16,14 @@ import (
 	"github.com/paimon-go/paimon_go/gocore/table"
 	"github.com/paimon-go/paimon_go/gocore/types"
 	"github.com/paimon-go/paimon_go/gocore/write"
+	"github.com/paimon-go/paimon_go/tests_go/cases"
 )
 
 type row = []types.Value
 
 var ctx = fault.WithWarnings(context.Background(), func(string) {})
 
-// These tests make thousands of files durable, which on a disk is slow.
-func TestMain(m *testing.M) {
-	if dir, err := os.MkdirTemp("/dev/shm", "paimon"); err == nil {
-		defer func() { _ = os.RemoveAll(dir) }()
-		_ = os.Setenv("TMPDIR", dir)
-	}
-	m.Run()
-}
+func TestMain(m *testing.M) { cases.RunInMemory(m) }
 
 func must[T any](value T, err error) T {
 	if err != nil {

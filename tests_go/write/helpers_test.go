@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -24,6 +23,7 @@ import (
 	"github.com/paimon-go/paimon_go/gocore/table"
 	"github.com/paimon-go/paimon_go/gocore/types"
 	"github.com/paimon-go/paimon_go/gocore/write"
+	"github.com/paimon-go/paimon_go/tests_go/cases"
 	"github.com/paimon-go/paimon_go/tests_go/faultfs"
 )
 
@@ -32,14 +32,7 @@ type row = []types.Value
 // ctx drops warnings; a test that wants them makes its own.
 var ctx = fault.WithWarnings(context.Background(), func(string) {})
 
-// These tests make tens of thousands of files durable, which on a disk takes minutes.
-func TestMain(m *testing.M) {
-	if dir, err := os.MkdirTemp("/dev/shm", "paimon"); err == nil {
-		defer func() { _ = os.RemoveAll(dir) }()
-		_ = os.Setenv("TMPDIR", dir)
-	}
-	m.Run()
-}
+func TestMain(m *testing.M) { cases.RunInMemory(m) }
 
 // pairs is the columns of most tables here.
 var pairs = []types.Field{{Name: "id", Type: types.Of(types.BigInt)}, {Name: "v", Type: types.String()}}

@@ -353,7 +353,8 @@ func TestCarryingOnOtherClientsTablesRepeatsNoKey(t *testing.T) {
 				return
 			}
 			before := rowsOf(t, java)
-			if _, err = java.Compact(ctx); name == "deletion_vectors_level_0_hidden" || name == "first_row" {
+			_, err = java.Compact(ctx)
+			if name == "deletion_vectors_level_0_hidden" || name == "first_row" {
 				before = rowsOf(t, java)
 			}
 			require.NoError(t, err)
