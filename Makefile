@@ -31,11 +31,18 @@ SPARK_CONNECTOR := org.apache.paimon:paimon-spark-4.0_2.13:2.1.0
 JDK := $(if $(shell javac -version >/dev/null 2>&1 && command -v mvn),,$(TOOLS)/jdk/bin/mvn)
 WITH_JDK := $(if $(JDK),JAVA_HOME=$(TOOLS)/jdk/lib/jvm PATH="$(TOOLS)/jdk/bin:$$PATH")
 
-# The library is position-independent code. So are the tests and their servers, or Go would compile everything twice.
-export GOFLAGS += -buildmode=pie
+# For cross: Debian's gcc-aarch64-linux-gnu, libc6-dev-arm64-cross and qemu-user. Zig compiles C for macOS.
+ARM64 := GOOS=linux GOARCH=arm64 CGO_ENABLED=1 CC=aarch64-linux-gnu-gcc
+QEMU := qemu-aarch64 -L /usr/aarch64-linux-gnu
+ZIG_VERSION := 0.15.2
+ZIG := $(TOOLS)/zig-$(ZIG_VERSION)/bin/python-zig
+
+# The library is position-independent code, and pip builds it without paths. The tests and their servers are built in
+# the same way, so that Go compiles each package once for all three.
+export GOFLAGS += -buildmode=pie -trimpath
 
 .DEFAULT_GOAL := help
-.PHONY: bench docs site help demo lib test test-go test-race check-api test-py test-s3 test-services lint format dist check-install test-versions clean interop interop-clients
+.PHONY: cross bench docs site help demo lib test test-go test-race check-api test-py test-s3 test-services lint format dist check-install test-versions clean interop interop-clients
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "%-15s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -44,7 +51,7 @@ demo: lib $(VENV)/.installed ## Tell what changed in a bundled table, and expire
 	$(BIN)/paimon-go demo
 
 lib: ## Build the shared library in place, with the debug operations that tests use
-	CGO_ENABLED=1 go build -tags paimon_debug -buildmode=c-shared -ldflags='-s -w' -o build/libpaimon.so ./cabi
+	cabi/build.sh c-shared build/libpaimon.so -tags paimon_debug
 	install build/libpaimon.so $(LIBRARY)
 
 test: test-go test-py ## Run the Go and the Python tests
@@ -65,6 +72,13 @@ test-s3: lib $(VENV)/.installed-dev $(WEED) ## Run the S3 tests against SeaweedF
 
 test-services: lib test-s3 $(VENV)/.installed-spark $(SERVICES)/jars-spark/.installed ## Test with real Spark, catalogs and stores
 	$(WITH_JDK) $(BIN)/python -m pytest services
+
+# The tests are those of the loops that have assembly on amd64, and of the arithmetic that a processor may do its own way.
+# Linking for macOS needs Apple's SDK, so that build stops at an archive.
+cross: $(ZIG) ## Build for Linux arm64 and test there under qemu; compile for macOS
+	$(ARM64) cabi/build.sh c-shared build/cross/linux-arm64.so
+	$(ARM64) go test -vet=off -exec '$(QEMU)' $(addprefix ./tests_go/,column parquet merge cast binaryrow bucket)
+	GOOS=darwin GOARCH=arm64 CC='$(ZIG) cc -target aarch64-macos' cabi/build.sh c-archive build/cross/macos-arm64.a
 
 # Each of these adds a server to test-services, and the rule that installs it below $(SERVICES).
 include $(wildcard services/*.mk)
@@ -145,6 +159,10 @@ $(VENV)/.installed-release: | $(BIN)/python
 
 $(GOLANGCI):
 	GOBIN=$(@D) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_VERSION)
+
+$(ZIG):
+	$(PYTHON) -m venv $(TOOLS)/zig-$(ZIG_VERSION)
+	$(@D)/python -m pip install --quiet --disable-pip-version-check ziglang==$(ZIG_VERSION)
 
 $(APIDIFF):
 	GOBIN=$(@D) go install golang.org/x/exp/cmd/apidiff@$(APIDIFF_VERSION)

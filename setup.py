@@ -6,10 +6,10 @@ import subprocess
 import tempfile
 from pathlib import Path
 
+import setuptools_golang
 from setuptools import Extension, setup
 from setuptools.command.bdist_wheel import bdist_wheel
 from setuptools.command.build_ext import build_ext
-from setuptools_golang import _get_build_ext_cls
 
 GO_MODULE = "github.com/paimon-go/paimon_go"
 
@@ -18,7 +18,7 @@ def go_env(name):
     return subprocess.check_output(["go", "env", name], text=True).strip()
 
 
-class BuildLibrary(_get_build_ext_cls(build_ext, GO_MODULE)):
+class BuildLibrary(setuptools_golang._get_build_ext_cls(build_ext, GO_MODULE)):
     """Builds a plain shared library, which knows nothing of Python."""
 
     def get_ext_filename(self, fullname):
@@ -33,11 +33,14 @@ class BuildLibrary(_get_build_ext_cls(build_ext, GO_MODULE)):
             super().run()
 
     def build_extension(self, ext):
-        # Left alone, setuptools-golang downloads every module again, and compiles C without optimisation.
+        # Left alone, setuptools-golang downloads every module again. With -v, `pip install -v` names each package.
         os.environ.setdefault("SETUPTOOLS_GOLANG_GOPATH", go_env("GOPATH"))
-        os.environ.setdefault("CGO_CPPFLAGS", "-O2")
-        os.environ.update(CGO_ENABLED="1", GOFLAGS=f"{go_env('GOFLAGS')} -trimpath")
+        os.environ.update(CGO_ENABLED="1", GOFLAGS=f"{go_env('GOFLAGS')} -trimpath -v")
+
+        # Its C flags are for Python extensions, and replace Go's own. Without them C is optimised, and the packages that
+        # `make` has compiled need no second compile.
         self.compiler.include_dirs = []
+        setuptools_golang._get_ldflags = lambda: ""
         self.build_lib = os.path.abspath(self.build_lib)
 
         # It also copies the whole working directory, virtual environments and all, so it gets one with only Go in it.
