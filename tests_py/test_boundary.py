@@ -9,7 +9,7 @@ import pyarrow as pa
 import pytest
 
 import paimon_go
-from paimon_go._boundary import _library, _native
+from paimon_go._boundary import _library, _native, _reader
 from paimon_go._boundary._native import call
 
 pytestmark = pytest.mark.debug_build
@@ -25,7 +25,7 @@ INTERRUPTED = """
 import os, signal, threading, time, warnings
 import pyarrow as pa
 import paimon_go
-from paimon_go._boundary import _native
+from paimon_go._boundary import _native, _reader
 from paimon_go._boundary._native import call
 
 def interrupted(work):
@@ -43,7 +43,7 @@ FOREVER = 10**9
 
 
 def reader(**script):
-    return _native.to_reader(TEXT, _native.to_batches(lambda: call("debug.stream", None, script)))
+    return _reader.to_reader(TEXT, _native.to_batches(lambda: call("debug.stream", None, script)))
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -156,7 +156,7 @@ for stubborn in False, True:
     script = {{"stall": {FOREVER}, "stubborn": stubborn}}
     interrupted(lambda: call("debug.read", None, script))
     batches = _native.to_batches(lambda: call("debug.stream", None, script))
-    rows = _native.to_reader(pa.schema([("text", pa.string())]), batches)
+    rows = _reader.to_reader(pa.schema([("text", pa.string())]), batches)
     interrupted(rows.read_all)
     try:
         rows.read_all()

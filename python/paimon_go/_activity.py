@@ -39,7 +39,7 @@ class Activity(Opened):
             InvalidArgument: A name is not one of the four, or `retention_days` is below 1.
             AlreadyExists: Another table has one of the names.
         """
-        names = None if tables is None else _arguments.names("tables", tables)
+        names = _arguments.optional_names("tables", tables)
         self._call("catalog.enable_activity", tables=names, retention_days=retention_days)
 
     def disable_activity(self) -> None:

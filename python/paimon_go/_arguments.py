@@ -5,6 +5,7 @@ from __future__ import annotations
 import datetime as dt
 import importlib
 import numbers
+import operator
 import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -38,11 +39,28 @@ def flag(name: str, value: object) -> bool:
     return value
 
 
+def freeing(dry_run: object, external_paths: object) -> dict[str, bool]:
+    """Return the arguments of a call that frees what a tag, a branch or later snapshots held."""
+    return {"dry_run": flag("dry_run", dry_run), "external_paths": flag("external_paths", external_paths)}
+
+
+def whole_number(name: str, value: Any) -> int:
+    """Return an integer of any library. A bool is refused."""
+    if isinstance(value, bool) or not hasattr(value, "__index__"):
+        raise wrong_type(name, "a whole number", value)
+    return operator.index(value)
+
+
 def names(name: str, value: object) -> list[str]:
     """Return a list of strings. A lone string is refused, because it would be taken for its letters."""
     if isinstance(value, (str, bytes)) or not isinstance(value, Iterable):
         raise wrong_type(name, "a list of strings", value)
     return [text(f"each of {name}", item) for item in value]
+
+
+def optional_names(name: str, value: object) -> list[str] | None:
+    """Return a list of strings, or None for None."""
+    return None if value is None else names(name, value)
 
 
 def name_or_names(name: str, value: object) -> list[str]:

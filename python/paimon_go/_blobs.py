@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import base64
 import io
-import operator
 from typing import Any, NamedTuple
 
 import pyarrow as pa
@@ -12,7 +11,7 @@ import pyarrow as pa
 from . import _arguments
 from ._arguments import Location
 from ._boundary import _native
-from ._boundary._opened import Opened
+from ._boundary._opened import OpenedTable
 from ._errors import InvalidArgument
 
 _BUFFER_BYTES = 1 << 20
@@ -42,12 +41,12 @@ def blob_descriptor(location: Location, offset: int = 0, length: int | None = No
         offset: Where the blob begins.
         length: Its size in bytes. None means up to the end of the file.
     """
-    if length is not None and _whole("length", length) < 0:
+    if length is not None and _arguments.whole_number("length", length) < 0:
         raise InvalidArgument(f"length is {length}; it must be 0 or more, or None")
     arguments = {
         "location": _arguments.location("location", location),
-        "offset": _whole("offset", offset),
-        "length": -1 if length is None else _whole("length", length),
+        "offset": _arguments.whole_number("offset", offset),
+        "length": -1 if length is None else _arguments.whole_number("length", length),
     }
     return base64.b64decode(_native.call("blob.descriptor", None, arguments))
 
@@ -56,12 +55,6 @@ def blob_location(descriptor: bytes | pa.BinaryScalar) -> BlobLocation:
     """Return what a descriptor says, without following it."""
     uri, offset, length = _native.call("blob.parse", None, {"descriptor": _encoded(descriptor)})
     return BlobLocation(uri, offset, None if length < 0 else length)
-
-
-def _whole(name: str, value: Any) -> int:
-    if isinstance(value, bool) or not hasattr(value, "__index__"):
-        raise _arguments.wrong_type(name, "a whole number", value)
-    return operator.index(value)
 
 
 def _encoded(descriptor: object) -> str:
@@ -111,7 +104,7 @@ class _BlobFile(io.RawIOBase):
         return memoryview(rows.column(0)[0].as_buffer()).cast("B")
 
 
-class Blobs(Opened):
+class Blobs(OpenedTable):
     """The methods of `Table` for blobs."""
 
     def open_blob(self, descriptor: bytes | pa.BinaryScalar) -> io.BufferedReader:

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import operator
 from dataclasses import dataclass
-from typing import Any, Literal, overload
+from typing import Literal, overload
 
 import pyarrow as pa
 
@@ -43,12 +42,11 @@ class RescalePlan(Shown):
         return Card("RescalePlan", f"to rewrite {what}", tables=[Rows(self.partitions)])
 
 
-def _count(buckets: Any) -> int:
-    if isinstance(buckets, bool) or not hasattr(buckets, "__index__"):
-        raise _arguments.wrong_type("buckets", "a whole number", buckets)
-    if abs(buckets) >= 2**63:
-        raise InvalidArgument(f"the number of buckets is {buckets}, which no table can have")
-    return operator.index(buckets)
+def _count(buckets: object) -> int:
+    count = _arguments.whole_number("buckets", buckets)
+    if abs(count) >= 2**63:
+        raise InvalidArgument(f"the number of buckets is {count}, which no table can have")
+    return count
 
 
 class Buckets(Compaction):

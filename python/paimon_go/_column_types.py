@@ -42,9 +42,7 @@ def vector(element: pa.DataType, length: int) -> pa.DataType:
     """
     if not isinstance(element, pa.DataType):
         raise _arguments.wrong_type("element", "a pyarrow type", element)
-    if isinstance(length, bool) or not hasattr(length, "__index__"):
-        raise _arguments.wrong_type("length", "a whole number", length)
-    if not 0 < length < 2**31:
+    if not 0 < _arguments.whole_number("length", length) < 2**31:
         raise InvalidArgument(f"length is {length}; it must be from 1 to {2**31 - 1}")
     return _Declared(pa.list_(element, length), _VECTOR)
 

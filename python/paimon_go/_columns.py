@@ -12,11 +12,11 @@ import pyarrow as pa
 
 from . import _arguments
 from ._boundary import _native
-from ._boundary._opened import Opened
+from ._boundary._opened import OpenedTable
 from ._input import _rows
 
 
-class Columns(Opened):
+class Columns(OpenedTable):
     """The methods of `Table` that change its columns. Each adds a schema, and rewrites no file.
 
     A nested field is named as ``"address.city"``, or by a list of names if those have dots in them. The inside of an
@@ -69,19 +69,16 @@ class Columns(Opened):
         Raises:
             InvalidArgument: Java would refuse the change, or a stored value would not read as it does now.
         """
-        for label, flag in (("nullable", False if nullable is None else nullable), ("first", first)):
-            if not isinstance(flag, bool):
-                raise _arguments.wrong_type(label, "True or False", flag)
         if type is not None and not isinstance(type, (pa.DataType, str)):
             raise _arguments.wrong_type("type", "a pyarrow type such as pa.int64()", type)
         arguments = {
             **_path("name", name),
             "type_name": type if isinstance(type, str) else None,
-            "nullable": nullable,
+            "nullable": None if nullable is None else _arguments.flag("nullable", nullable),
             "comment": None if comment is ... else "" if comment is None else _arguments.text("comment", comment),
             "default": None if default is ... or default is None else _default_text(default),
             "drop_default": default is None,
-            "first": first,
+            "first": _arguments.flag("first", first),
             "after": None if after is None else _arguments.text("after", after),
         }
         schema = _schema_of(name, type) if isinstance(type, pa.DataType) else None

@@ -27,17 +27,11 @@ def commit_options(commit_id: object, properties: object, if_snapshot: object) -
         if not isinstance(commit_id, (tuple, list)) or len(commit_id) != 2:
             raise _arguments.wrong_type("commit_id", 'a name and a number, such as ("nightly", 7)', commit_id)
         user = _arguments.text("the name in commit_id", commit_id[0])
-        options["id"] = {"user": user, "identifier": _whole("the number in commit_id", commit_id[1])}
+        options["id"] = {"user": user, "identifier": _arguments.whole_number("the number in commit_id", commit_id[1])}
     if properties is not None:
         if not isinstance(properties, Mapping):
             raise _arguments.wrong_type("properties", "a dict of text", properties)
         options["properties"] = _arguments.options(properties, "properties")
     if if_snapshot is not None:
-        options["if_snapshot"] = _whole("if_snapshot", if_snapshot)
+        options["if_snapshot"] = _arguments.whole_number("if_snapshot", if_snapshot)
     return options or None
-
-
-def _whole(name: str, value: object) -> object:
-    if isinstance(value, bool) or not hasattr(value, "__index__"):
-        raise _arguments.wrong_type(name, "a whole number", value)
-    return value

@@ -9,10 +9,9 @@ from typing import Any, Literal, TypeAlias, overload
 import pyarrow as pa
 
 from . import _arguments
-from ._boundary import _native
-from ._boundary._opened import Opened
+from ._boundary._opened import OpenedTable
 from ._display._card import Card, Rows, Shown
-from ._display._cells import counted, size
+from ._display._cells import amount, counted, size
 from ._errors import InvalidArgument
 from ._filtering import _tree
 from ._filtering._filters import Filter
@@ -44,7 +43,7 @@ class CompactionPlan(Shown):
     def _card(self) -> Card:
         if not self:
             return Card("CompactionPlan", "with nothing to do")
-        what = f"{counted(self.files, 'file')}, {size(self.bytes)}, in {counted(len(self.buckets), 'bucket')}"
+        what = f"{amount(self.files, self.bytes)}, in {counted(len(self.buckets), 'bucket')}"
         return Card("CompactionPlan", f"to rewrite {what}", tables=[Rows(self.buckets)])
 
 
@@ -71,7 +70,7 @@ class ManifestPlan(Shown):
         return Card("ManifestPlan", f"to rewrite {counted(self.manifests, 'manifest')}, {size(self.bytes)}", facts)
 
 
-class Compaction(Opened):
+class Compaction(OpenedTable):
     """The methods of `Table` that rearrange its files."""
 
     @overload
@@ -133,17 +132,17 @@ class Compaction(Opened):
         """
         options = self._compaction_options(where, rewrite, sort_by, zorder, minor)
         on_ray = isinstance(ray, Mapping) or _arguments.flag("ray", ray)
-        if on_ray and not _arguments.flag("dry_run", dry_run):
+        if _arguments.flag("dry_run", dry_run):
+            buckets = self._call("table.plan_compaction", **options)["buckets"]
+            files, total = (sum(bucket[name] for bucket in buckets) for name in ("files", "bytes"))
+            return CompactionPlan(pa.Table.from_pylist(buckets, _BUCKETS), files, total)
+        if on_ray:
             _arguments.optional_module("ray.data", extra="ray")
             from ._integrations import _ray_writing
 
             return _ray_writing.compact(self, options, ray if isinstance(ray, Mapping) else {})
-        if not _arguments.flag("dry_run", dry_run):
-            snapshot_id: int | None = self._call("table.compact", **options)
-            return snapshot_id
-        buckets = self._call("table.plan_compaction", **options)["buckets"]
-        files, total = (sum(bucket[name] for bucket in buckets) for name in ("files", "bytes"))
-        return CompactionPlan(pa.Table.from_pylist(buckets, _BUCKETS), files, total)
+        snapshot_id: int | None = self._call("table.compact", **options)
+        return snapshot_id
 
     @overload
     def compact_manifests(self, *, dry_run: Literal[False] = False) -> int | None: ...
@@ -165,7 +164,7 @@ class Compaction(Opened):
         self, where: Partitions | None, rewrite: bool, sort_by: object, zorder: bool, minor: bool
     ) -> dict[str, Any]:
         if sort_by is not None:
-            sort_by = [sort_by] if isinstance(sort_by, str) else _arguments.names("sort_by", sort_by)
+            sort_by = _arguments.name_or_names("sort_by", sort_by)
             if not sort_by:
                 raise InvalidArgument("sort_by is empty; name a column, or leave it out")
         return {
@@ -177,7 +176,7 @@ class Compaction(Opened):
         }
 
     def _partition_filter(self, where: Any) -> object:
-        schema = _native.to_schema(self._call("table.schema"))
+        schema = self._stored_schema()
         listed = [where] if isinstance(where, Mapping) else where
         if isinstance(listed, (list, tuple)) and listed and all(isinstance(one, Mapping) for one in listed):
             if not all(listed):

@@ -10,8 +10,7 @@ import pyarrow as pa
 
 from . import _arguments
 from ._arguments import TimeOrAge
-from ._boundary import _native
-from ._boundary._opened import Opened
+from ._boundary._opened import OpenedTable
 from ._display._card import Card, Rows, Shown
 from ._display._cells import counted
 from ._errors import InvalidArgument, Unsupported
@@ -82,7 +81,7 @@ def _span(ids: list[int], noun: str) -> str:
     return f"{noun} {ids[0]}" if len(ids) == 1 else f"{counted(len(ids), noun)} ({ids[0]} to {ids[-1]})"
 
 
-class Erasing(Opened):
+class Erasing(OpenedTable):
     """The method of `Table` that removes rows for good."""
 
     def erase(
@@ -120,12 +119,10 @@ class Erasing(Opened):
         return Erasure(blocked_by=[Blocker(**blocker) for blocker in reply.pop("blocked_by")], **reply)
 
     def _condition_for_go(self, where: Filter) -> object:
-        given = where.strip() if isinstance(where, str) else where
-        if given is None or (isinstance(given, (str, list, tuple)) and not given):
-            raise InvalidArgument('where is empty; to mean every row, give "true"')
+        _filters.refuse_empty("where", "" if where is None else where)
         if isinstance(where, str):
             return where
-        schema = _native.to_schema(self._call("table.schema"))
+        schema = self._stored_schema()
         try:
             tree, left_to_pyarrow = _filters.share_out(_filters.to_expression(where, schema), schema)
         except InvalidArgument:

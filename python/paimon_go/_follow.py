@@ -38,7 +38,7 @@ def follow(
         raise InvalidArgument("max_commits is 0; it must be at least 1")
     if consumer == "":
         raise InvalidArgument("a consumer needs a name; give None to follow without one")
-    names = None if columns is None else _arguments.names("columns", columns)
+    names = _arguments.optional_names("columns", columns)
     follower = table._call(
         "table.follow", consumer=consumer, start=bound("start", start), max_commits=max_commits, **request
     )

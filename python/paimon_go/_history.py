@@ -9,7 +9,7 @@ import pyarrow as pa
 from . import _arguments
 from ._arguments import TimeOrAge
 from ._boundary import _native
-from ._boundary._opened import Opened
+from ._boundary._opened import OpenedTable
 from ._display._commits import as_commits
 from ._errors import InvalidArgument, Unsupported
 from ._filtering import _filters
@@ -23,7 +23,7 @@ Bounds = list[dict[str, object]]
 _NO_COMMITS: Bounds = [{"snapshot": 0}, {"snapshot": 0}]
 
 
-class History(Opened):
+class History(OpenedTable):
     """The part of `Table` that tells what changed, when and by which commit."""
 
     def changes(
@@ -52,11 +52,11 @@ class History(Opened):
         Raises:
             NotFound: The range needs a snapshot that has expired.
         """
-        if not isinstance(net, bool):
-            raise _arguments.wrong_type("net", "True or False", net)
-        operation = "table.net_changes" if net else "table.changes"
+        operation = "table.net_changes" if _arguments.flag("net", net) else "table.changes"
         with explaining_times(*_ends(between)):
-            return self._pin(operation, _range(since, until, between), _names(columns), filter)
+            return self._pin(
+                operation, _range(since, until, between), _arguments.optional_names("columns", columns), filter
+            )
 
     def blame(
         self,
@@ -77,7 +77,7 @@ class History(Opened):
                 or new row passes.
             columns: The table's columns to look at, the result's columns to return, or both.
         """
-        ends, names = _range(since, until, between), _names(columns)
+        ends, names = _range(since, until, between), _arguments.optional_names("columns", columns)
         with explaining_times(*_ends(between)):
             if filter is None or isinstance(filter, str):
                 return self._pin("table.blame", ends, names, filter)
@@ -102,7 +102,9 @@ class History(Opened):
             filter: It chooses among the versions, and never moves the ends of one.
         """
         with explaining_times(*_ends(between)):
-            return self._pin("table.versions", _range(since, until, between), _names(columns), filter)
+            return self._pin(
+                "table.versions", _range(since, until, between), _arguments.optional_names("columns", columns), filter
+            )
 
     def history(
         self,
@@ -124,7 +126,9 @@ class History(Opened):
         """
         with explaining_times(*_ends(between)):
             ends = _range(since, until, between)
-            commits = self._call("table.history", limit=limit, between=ends, columns=_names(columns))
+            commits = self._call(
+                "table.history", limit=limit, between=ends, columns=_arguments.optional_names("columns", columns)
+            )
         return as_commits(_native.to_table(commits))
 
     def _pin(self, operation: str, ends: Bounds, names: list[str] | None, filter: Filter | None = None) -> Scan:
@@ -136,7 +140,7 @@ class History(Opened):
     def _blame_by_expression(self, ends: Bounds, names: list[str] | None, filter: Filter) -> Scan:
         """Return a blame whose filter may use columns that its rows lack, and that only Go can then apply."""
         own = self._pin("table.blame", _NO_COMMITS, None).schema
-        stored = _native.to_schema(self._call("table.schema"))
+        stored = self._stored_schema()
         others = [field for field in stored if field.name not in own.names]
         usable = pa.schema([*own, *others])
         expression = _filters.to_expression(filter, usable)
@@ -148,10 +152,6 @@ class History(Opened):
         wanted = self._pin("table.blame", _NO_COMMITS, names).schema.names
         whole = self._pin("table.blame", ends, list(dict.fromkeys([*own.names, *(names or [])])))
         return whole._refine(wanted, expression)
-
-
-def _names(columns: Sequence[str] | None) -> list[str] | None:
-    return None if columns is None else _arguments.names("columns", columns)
 
 
 def _ends(between: Between | None) -> Between:

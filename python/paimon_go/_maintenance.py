@@ -8,15 +8,15 @@ from typing import Any, Literal, TypeAlias
 import pyarrow as pa
 
 from . import _arguments, _reports
-from ._arguments import TimeOrAge
-from ._boundary._opened import Opened
+from ._arguments import TimeOrAge, freeing
+from ._boundary._opened import OpenedTable
 from ._errors import InvalidArgument
 from ._reports import Expiry, ExpiryPlan, Problem, Removal, Verification
 
 Expirable: TypeAlias = Literal["snapshots", "changelogs"]
 
 
-class Maintenance(Opened):
+class Maintenance(OpenedTable):
     """The methods of `Table` that keep it in order. None deletes a file that a snapshot, tag or branch needs."""
 
     def expire_snapshots(
@@ -142,15 +142,14 @@ class Maintenance(Opened):
             NotFound: There is no such tag.
             Unsupported: An Iceberg REST catalog has the tag too, where this client cannot remove it.
         """
-        return self._free("table.delete_tag", dry_run, external_paths, name=_arguments.text("name", name))
+        return self._remove("table.delete_tag", name=_arguments.text("name", name), **freeing(dry_run, external_paths))
 
     def expire_tags(
         self, older_than: TimeOrAge | None = None, *, dry_run: bool = False, external_paths: bool = False
     ) -> Removal:
         """Remove the tags whose lifetime is over, and with `older_than` also all that were made before then."""
-        return self._free(
-            "table.expire_tags", dry_run, external_paths, older_than=_arguments.time_or_age("older_than", older_than)
-        )
+        older_than = _arguments.time_or_age("older_than", older_than)
+        return self._remove("table.expire_tags", older_than=older_than, **freeing(dry_run, external_paths))
 
     def create_branch(self, name: str, tag: str | None = None) -> None:
         """Start a branch from a tag, or an empty one with this table's schema. Open it with ``copy({"branch": name})``.
@@ -171,7 +170,8 @@ class Maintenance(Opened):
             NotFound: There is no such branch.
             InvalidArgument: It is ``main``, or an option such as ``scan.fallback-branch`` names it.
         """
-        return self._free("table.delete_branch", dry_run, external_paths, name=_arguments.text("name", name))
+        name = _arguments.text("name", name)
+        return self._remove("table.delete_branch", name=name, **freeing(dry_run, external_paths))
 
     def reset_consumer(self, name: str, next_snapshot: int) -> None:
         """Create or move a consumer. Expiry keeps what it needs to read its next snapshot and all later ones.
@@ -187,11 +187,12 @@ class Maintenance(Opened):
         Raises:
             NotFound: There is no such consumer.
         """
-        return self._remove("table.delete_consumer", dry_run, name=_arguments.text("name", name))
+        name = _arguments.text("name", name)
+        return self._remove("table.delete_consumer", name=name, dry_run=_arguments.flag("dry_run", dry_run))
 
     def expire_consumers(self, *, dry_run: bool = False) -> Removal:
         """Remove the consumers that have not moved for ``consumer.expiration-time``, if that option is set."""
-        return self._remove("table.expire_consumers", dry_run)
+        return self._remove("table.expire_consumers", dry_run=_arguments.flag("dry_run", dry_run))
 
     def remove_orphan_files(
         self, older_than: TimeOrAge = dt.timedelta(days=1), dry_run: bool = True, *, external_paths: bool = False
@@ -238,13 +239,8 @@ class Maintenance(Opened):
         """
         return pa.Table.from_pylist(self._call("table.storage_usage"), _reports.USAGE)
 
-    def _remove(self, operation: str, dry_run: bool, **arguments: object) -> Removal:
-        return _reports.removal(self._call(operation, dry_run=_arguments.flag("dry_run", dry_run), **arguments))
-
-    def _free(self, operation: str, dry_run: bool, external_paths: bool, **arguments: object) -> Removal:
-        return self._remove(
-            operation, dry_run, external_paths=_arguments.flag("external_paths", external_paths), **arguments
-        )
+    def _remove(self, operation: str, **arguments: object) -> Removal:
+        return _reports.removal(self._call(operation, **arguments))
 
 
 def _expirable(of: object) -> object:

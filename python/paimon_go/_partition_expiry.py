@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from . import _arguments
 from ._arguments import TimeOrAge
-from ._boundary._opened import Opened
+from ._boundary._opened import OpenedTable
 from ._display._card import Card, Rows, Shown
 from ._display._cells import counted, size
 
@@ -54,7 +54,7 @@ class PartitionExpiry(Shown):
         return card
 
 
-class ExpiringPartitions(Opened):
+class ExpiringPartitions(OpenedTable):
     """The method of `Table` that drops old partitions."""
 
     def expire_partitions(

@@ -8,10 +8,10 @@ from typing import Any
 import pyarrow as pa
 
 from . import _arguments
-from ._boundary._opened import Opened
+from ._boundary._opened import OpenedTable
 from ._display._card import Card, Rows, Shown
 from ._display._cells import counted
-from ._reports import Problem
+from ._reports import Problem, listed
 
 GIVEN_UP = pa.schema(
     [
@@ -67,12 +67,11 @@ class Repair(Shown):
 
     def _card(self) -> Card:
         steps = {f"step {number}": action for number, action in enumerate(self.actions, 1)}
-        problems = [{**vars(problem), "needed_by": ", ".join(problem.needed_by)} for problem in self.remaining]
-        tables = Rows(self.given_up, "Given up"), Rows(pa.Table.from_pylist(problems), "Not mended")
+        tables = Rows(self.given_up, "Given up"), Rows(listed(self.remaining), "Not mended")
         return Card("Repair", self._summary(), steps, [rows for rows in tables if len(rows.data)])
 
 
-class Repairing(Opened):
+class Repairing(OpenedTable):
     """The method of `Table` that mends it."""
 
     def repair(self, dry_run: bool = True, *, deep: bool = False) -> Repair:

@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from ._arguments import EPOCH
 from ._display._card import Card, Rows, Shown
-from ._display._cells import counted, size
+from ._display._cells import amount, counted
 
 NO_LIMIT = 2**31 - 1
 """The count that stands for no limit, in Java and in Go."""
@@ -66,12 +66,12 @@ class ExpiryPlan(Shown):
 
     def _card(self) -> Card:
         ids = f" ({self.snapshots[0]} to {self.snapshots[-1]})" if self.snapshots else ""
-        what = f"{counted(len(self.snapshots), 'snapshot')}{ids}, {_amount(len(self.files), self.bytes)}"
+        what = f"{counted(len(self.snapshots), 'snapshot')}{ids}, {amount(len(self.files), self.bytes)}"
         facts = {name: f"{_setting(name, value)} ({source})" for name, (value, source) in self.settings.items()}
         if len(self.external):
-            amount = _amount(len(self.external), sum(self.external["size"].to_pylist()))
-            facts["external"] = f"{amount} outside the table's directory"
-        tables = Rows(_by_kind(self.files), "Would be deleted"), Rows(self.held_back, "Held back")
+            external = amount(len(self.external), sum(self.external["size"].to_pylist()))
+            facts["external"] = f"{external} outside the table's directory"
+        tables = Rows(by_kind(self.files), "Would be deleted"), Rows(self.held_back, "Held back")
         return Card("ExpiryPlan", f"to expire {what}", facts, [rows for rows in tables if len(rows.data)])
 
 
@@ -106,7 +106,7 @@ class Removal(Shown):
 
     def _card(self) -> Card:
         facts = {"incomplete": "; ".join(self.incomplete)} if self.incomplete else {}
-        return Card("Removal", f"of {self.names}: {_amount(len(self.files), self.bytes)}", facts)
+        return Card("Removal", f"of {self.names}: {amount(len(self.files), self.bytes)}", facts)
 
 
 @dataclass(frozen=True)
@@ -143,17 +143,18 @@ class Verification(Shown):
         return self.ok
 
     def _card(self) -> Card:
-        rows = [{**vars(problem), "needed_by": ", ".join(problem.needed_by)} for problem in self.problems]
         verdict = f"{'ok' if self.ok else 'failed'}: {counted(len(self.problems), 'problem')}"
-        tables = [Rows(pa.Table.from_pylist(rows))] if rows else []
-        return Card("Verification", f"{verdict} in {_amount(self.files, self.bytes)}", tables=tables)
+        tables = [Rows(listed(self.problems))] if self.problems else []
+        return Card("Verification", f"{verdict} in {amount(self.files, self.bytes)}", tables=tables)
 
 
-def _amount(files: int, total: int) -> str:
-    return f"{counted(files, 'file')}, {size(total)}"
+def listed(problems: list[Problem]) -> pa.Table:
+    """Return a row for each problem."""
+    return pa.Table.from_pylist([{**vars(one), "needed_by": ", ".join(one.needed_by)} for one in problems])
 
 
-def _by_kind(files: pa.Table) -> pa.Table:
+def by_kind(files: pa.Table) -> pa.Table:
+    """Return the number and the size of the files of each kind."""
     sizes: dict[str, list[int]] = {}
     for kind, length in zip(files["kind"].to_pylist(), files["size"].to_pylist(), strict=True):
         sizes.setdefault(kind, []).append(length or 0)

@@ -12,7 +12,7 @@ import pyarrow as pa
 
 from . import _arguments
 from ._arguments import TimeOrAge
-from ._boundary import _authorized, _native
+from ._boundary import _authorized, _native, _reader
 from ._boundary._native import Handle
 from ._boundary._opened import Opened
 from ._column_types import holds_variants, with_plain_json
@@ -66,7 +66,7 @@ def open_scan(
     **selectors: object,
 ) -> Scan:
     """Pin a scan of a view: "" for the table's rows, "audit_log", or another system table's name."""
-    names = None if columns is None else _arguments.names("columns", columns)
+    names = _arguments.optional_names("columns", columns)
     # What Go can take of a pyarrow filter depends on the schema, so such a scan is pinned first and narrowed after.
     at_once = filter is None or isinstance(filter, str)
     ends = None if between is None else bounds(between)
@@ -272,7 +272,7 @@ class Scan(Shown):
         so to stop early, drop the reader.
         """
         origin = Origin(self)
-        reader = _native.to_reader(self.schema, origin.batches())
+        reader = _reader.to_reader(self.schema, origin.batches())
         # The callback is a C call. In WeakKeyDictionary's, which is Python, a Ctrl-C would be lost.
         _origins[weakref.ref(reader, _origins.pop)] = origin
         return reader

@@ -41,8 +41,6 @@ class Table(Blobs, Buckets, Erasing, ExpiringPartitions, History, Maintenance, R
         NotFound: There is no table at that location, or it has no such branch.
     """
 
-    _OPEN = "table.open"
-
     def __init__(self, location: Location, options: Options | None = None) -> None:
         self._open(_arguments.location("location", location), _arguments.options(options))
 

@@ -12,6 +12,7 @@ from ._commit_options import SchemaMode, merges_schema
 from ._errors import InvalidArgument
 from ._filtering._filters import Filter
 from ._filtering._formulas import Formulas, source_columns
+from ._input import _streams
 from ._input._new_values import joined, sample_of
 from ._input._rows import Data
 
@@ -135,20 +136,18 @@ class Transaction:
         """Match rows with the table's, and update, insert or delete."""
         if update is False and update_if is not None:
             raise InvalidArgument("update_if has no effect with update=False; leave one of them out")
-        for name, flag in (("insert", insert), ("delete_missing", delete_missing)):
-            if not isinstance(flag, bool):
-                raise _arguments.wrong_type(name, "True or False", flag)
         arguments: dict[str, object] = {
             "on": None if on is None else _arguments.name_or_names("on", on),
             "update": update is not False,
             "update_if": self._formulas.pair_condition("update_if", update_if),
             "delete_if": self._formulas.pair_condition("delete_if", delete_if),
-            "insert": insert,
-            "delete_missing": delete_missing,
+            "insert": _arguments.flag("insert", insert),
+            "delete_missing": _arguments.flag("delete_missing", delete_missing),
             "merge_schema": self._merges(schema_mode),
         }
         # Like an overwrite, a merge that deletes what is missing loses rows if its source was read before.
-        rows, arguments["scan"] = self._table._rows_of("overwrite" if delete_missing else "merge", source)
+        operation = "overwrite" if delete_missing else "merge"
+        rows, arguments["scan"] = _streams.for_write(operation, source, self._table._stored_schema)
         uses = [update_if, delete_if]
         if isinstance(update, Mapping):
             schema = self._table._stored_schema()
@@ -164,7 +163,7 @@ class Transaction:
         return merges_schema(schema_mode) or self._merges_schema
 
     def _write(self, operation: str, data: Data, **request: object) -> None:
-        rows, scan = self._table._rows_of(operation, data)
+        rows, scan = _streams.for_write(operation, data, self._table._stored_schema)
         self._call("transaction.write", {"operation": operation, "scan": scan, **request}, rows)
 
     def _call(self, operation: str, arguments: Mapping[str, object], rows: _native.Rows | None = None) -> None:

@@ -6,9 +6,9 @@ import datetime as dt
 from typing import Any, Literal, TypeAlias, overload
 
 from . import _arguments, _ranges, _reports
-from ._arguments import TimeOrAge
+from ._arguments import TimeOrAge, freeing
 from ._boundary import _native
-from ._boundary._opened import Opened
+from ._boundary._opened import OpenedTable
 from ._errors import InvalidArgument
 from ._filtering._filters import Filter
 from ._filtering._formulas import Formulas
@@ -18,7 +18,7 @@ from ._undo_reports import HistoryChange, UndoPlan, history_change
 OnConflict: TypeAlias = Literal["error", "skip"]
 
 
-class Undoing(Opened):
+class Undoing(OpenedTable):
     """The methods of `Table` that take back a mistake."""
 
     @overload
@@ -71,7 +71,7 @@ class Undoing(Opened):
         formulas = Formulas()
         arguments = {
             "to": _point(snapshot, tag, timestamp),
-            "where": formulas.where(filter, _native.to_schema(self._call("table.schema")), "filter"),
+            "where": formulas.where(filter, self._stored_schema(), "filter"),
             "dry_run": _arguments.flag("dry_run", dry_run),
         }
         reply = _native.call("table.restore", self._handle, arguments, formulas=formulas)
@@ -126,7 +126,7 @@ class Undoing(Opened):
             NotFound: There is no such snapshot or tag.
             InvalidArgument: Its files would give other rows under the types or options that the table has now.
         """
-        reply = self._call("table.rollback", to=_point(snapshot, tag, timestamp), **_freeing(dry_run, external_paths))
+        reply = self._call("table.rollback", to=_point(snapshot, tag, timestamp), **freeing(dry_run, external_paths))
         return history_change(reply, dry_run)
 
     def fast_forward(
@@ -144,8 +144,8 @@ class Undoing(Opened):
             CommitConflict: The table has gained something that the branch lacks. Nothing was changed.
             NotFound: There is no such branch.
         """
-        branch, freeing = _arguments.text("branch", branch), _freeing(dry_run, external_paths)
-        reply = self._call("table.fast_forward", branch=branch, force=_arguments.flag("force", force), **freeing)
+        branch, force = _arguments.text("branch", branch), _arguments.flag("force", force)
+        reply = self._call("table.fast_forward", branch=branch, force=force, **freeing(dry_run, external_paths))
         return history_change(reply, dry_run)
 
     def rename_tag(self, name: str, new_name: str) -> None:
@@ -178,7 +178,7 @@ class Undoing(Opened):
             name=_arguments.text("name", name),
             snapshot=snapshot,
             time_retained=_arguments.time_or_age("time_retained", time_retained),
-            **_freeing(dry_run, external_paths),
+            **freeing(dry_run, external_paths),
         )
         return _reports.removal(reply)
 
@@ -202,13 +202,6 @@ def _point(snapshot: object, tag: object, timestamp: object) -> dict[str, object
     if isinstance(snapshot, (str, dt.date, dt.timedelta)):
         raise InvalidArgument("snapshot must be a snapshot's id; give a tag as tag=, and a time as timestamp=")
     return {name: value for name, value in point.items() if value is not None}
-
-
-def _freeing(dry_run: object, external_paths: object) -> dict[str, bool]:
-    return {
-        "dry_run": _arguments.flag("dry_run", dry_run),
-        "external_paths": _arguments.flag("external_paths", external_paths),
-    }
 
 
 def _names(name: object, new_name: object) -> dict[str, str]:

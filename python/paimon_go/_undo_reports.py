@@ -8,8 +8,8 @@ from typing import Any, Literal
 import pyarrow as pa
 
 from ._display._card import Card, Rows, Shown
-from ._display._cells import counted
-from ._reports import _amount, _by_kind, removal
+from ._display._cells import amount, counted
+from ._reports import by_kind, removal
 
 
 @dataclass(frozen=True, repr=False)
@@ -80,7 +80,7 @@ class HistoryChange(Shown):
             f"{removed} changelogs": _ids("changelog", self.changelogs),
             f"{removed} schemas": _ids("schema", self.schemas),
             f"{removed} tags": ", ".join(self.tags),
-            f"{removed} files": _amount(len(self.files), self.bytes) if len(self.files) else "",
+            f"{removed} files": amount(len(self.files), self.bytes) if len(self.files) else "",
             "consumers to reset": ", ".join(self.consumers),
             "incomplete": "; ".join(self.incomplete),
         }
@@ -88,7 +88,7 @@ class HistoryChange(Shown):
             "HistoryChange",
             f"{moves} from snapshot {self.previous_snapshot_id or 'none'} to {self.snapshot_id}",
             {name: fact for name, fact in facts.items() if fact},
-            [Rows(_by_kind(self.files))] if len(self.files) else [],
+            [Rows(by_kind(self.files))] if len(self.files) else [],
         )
 
 

@@ -148,7 +148,7 @@ class Upkeep(Opened):
         self, names: object, policy: object, dry_run: bool, jobs: int | None, max_duration: object
     ) -> MaintenanceReport:
         if names is not None:
-            names = [names] if isinstance(names, str) else _arguments.names("names", names)
+            names = _arguments.name_or_names("names", names)
             if not names:
                 raise InvalidArgument("names is empty; to mean every table, leave it out")
         if jobs == 0:

@@ -5,8 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Literal
 
-import pyarrow as pa
-
 from . import _arguments
 from ._arguments import Options
 from ._boundary import _native
@@ -341,20 +339,13 @@ class Writing(Columns):
         """
         self._call("table.alter_options", set=_arguments.options(set, "set"), unset=_arguments.names("unset", unset))
 
-    def _stored_schema(self) -> pa.Schema:
-        return _native.to_schema(self._call("table.schema"))
-
     def _write(self, operation: str, data: Data, schema_mode: object = None, **request: object) -> int | None:
         return self._send("table.write", operation, data, merge_schema=merges_schema(schema_mode), **request) or None
 
     def _send(self, call: str, operation: str, data: Data, **request: object) -> Any:
         """Make a call that takes rows, and tell it of the scan, if any, that gives them."""
-        rows, scan = self._rows_of(operation, data)
+        rows, scan = _streams.for_write(operation, data, self._stored_schema)
         return _native.call(call, self._handle, {"operation": operation, "scan": scan, **request}, rows)
-
-    def _rows_of(self, operation: str, data: Data) -> tuple[_native.Rows, int | None]:
-        """Return data as batches, and the number by which Go knows the scan, if any, that gives them."""
-        return _streams.for_write(operation, data, self._stored_schema)
 
     def _condition_of(self, partition: object) -> Tree | None:
         if isinstance(partition, str) and partition == "all":

@@ -12,6 +12,7 @@ import pyarrow as pa
 
 from ._boundary._native import Batches
 from ._display import _cells
+from ._display._grid import Grid
 from ._errors import InvalidArgument
 from ._input import _conversion, _rows, _values
 from ._input._rows import Data
@@ -189,7 +190,7 @@ def _interleaves(rows: list[_Row], histories: list[_History]) -> bool:
 def _report(title: str, columns: list[str], lines: list[tuple[str, _Row]]) -> str:
     cells = [["", *columns]] + [[label, *map(_spelled, row)] for label, row in lines[:_MOST_LINES]]
     more = [f"... and {len(lines) - _MOST_LINES:,} more"] if len(lines) > _MOST_LINES else []
-    return "\n  ".join([title, *_cells.Grid([False] * len(cells[0])).lines(cells), *more])
+    return "\n  ".join([title, *Grid([False] * len(cells[0])).lines(cells), *more])
 
 
 def _spelled(value: object) -> str:

@@ -4,10 +4,8 @@ from __future__ import annotations
 
 import base64
 import contextlib
-import copy
 import ctypes
 import functools
-import itertools
 import json
 import operator
 import os
@@ -20,7 +18,7 @@ from typing import Any, TypeAlias
 import pyarrow as pa
 
 from .._display import _progress
-from .._errors import CommitStateUnknown, InternalError, InvalidArgument, PaimonError, error_of, respelled, warn
+from .._errors import CommitStateUnknown, InternalError, InvalidArgument, error_of, respelled, warn
 from . import _exit, _library
 from ._library import Library
 
@@ -253,7 +251,8 @@ def _pass_environment(library: Library) -> None:
 def _import(stream: Handle) -> pa.RecordBatchReader:
     struct = _ArrowStruct()
     try:
-        if code := stream.library.export(stream.number, struct):
+        code = stream.library.export(stream.number, struct)
+        if code:
             raise InternalError(f"cannot export a stream: {os.strerror(code)}")
         return pa.RecordBatchReader._import_from_c(ctypes.addressof(struct))
     finally:
@@ -286,45 +285,3 @@ def to_batches(open_stream: Callable[[], Handle]) -> Iterator[pa.RecordBatch]:
                 yield reader.read_next_batch()
     finally:
         stream.close()
-
-
-class _Sticky:
-    """An iterator that repeats its failure, where a generator would go on to look finished."""
-
-    def __init__(self, batches: Iterator[pa.RecordBatch]) -> None:
-        self._batches = batches
-        self._failure: PaimonError | None = None
-
-    def __iter__(self) -> _Sticky:
-        return self
-
-    def __next__(self) -> pa.RecordBatch:
-        if self._failure is not None:
-            raise copy.copy(self._failure)
-        try:
-            return next(self._batches)
-        except StopIteration:
-            raise
-        except PaimonError as error:
-            self._failure = copy.copy(error)  # A copy has no traceback, which would keep the stream open.
-            raise
-        except BaseException as error:
-            self._failure = InvalidArgument(f"this reader was ended by {type(error).__name__}; make a new one")
-            raise
-
-
-class _Shielded:
-    """Has all the Python code of an iterator run under the library's shield: each step, and what its end sets off."""
-
-    __slots__ = ("__call__", "__del__")
-
-    def __init__(self, batches: Iterator[pa.RecordBatch]) -> None:
-        shielded, held = _library.current().shielded, [batches]
-        self.__call__ = functools.partial(shielded, lambda: next(held[0]))
-        self.__del__ = functools.partial(shielded, held.clear)
-
-
-def to_reader(schema: pa.Schema, batches: Iterator[pa.RecordBatch]) -> pa.RecordBatchReader:
-    """Return a reader of batches that, once it has failed, never looks finished. A daemon thread may use it."""
-    steps = itertools.starmap(_Shielded(_Sticky(batches)), itertools.repeat(()))
-    return pa.RecordBatchReader.from_batches(schema, steps)

@@ -6,7 +6,9 @@ from collections.abc import Mapping
 from types import MappingProxyType
 from typing import Any, ClassVar, TypeVar
 
-from ._native import Handle, call
+import pyarrow as pa
+
+from ._native import Handle, call, to_schema
 
 _T = TypeVar("_T", bound="Opened")
 
@@ -55,3 +57,12 @@ class Opened:
 
     def __getstate__(self) -> dict[str, Any]:
         return {**self.__dict__, "_live": None}
+
+
+class OpenedTable(Opened):
+    """The base of each group of `Table`'s methods."""
+
+    _OPEN = "table.open"
+
+    def _stored_schema(self) -> pa.Schema:
+        return to_schema(self._call("table.schema"))

@@ -9,6 +9,7 @@ from functools import cached_property
 import pyarrow as pa
 
 from . import _cells
+from ._grid import Grid
 from ._timeline import Timeline
 from ._updates import Row, Updates
 
@@ -83,7 +84,7 @@ class Rows:
         schema = self.data.schema
         header = [schema.names, list(map(str, schema.types))] if self.preview else [schema.names]
         numeric, length = list(map(_cells.is_numeric, schema.types)), _TEXT_CELL_LENGTH if self.preview else None
-        grid = _cells.Grid(numeric, length, changes=self.updates is not None or _cells.is_blame(schema), colour=colour)
+        grid = Grid(numeric, length, changes=self.updates is not None or _cells.is_blame(schema), colour=colour)
         return grid.lines([*header, *self.shown])
 
 
@@ -100,7 +101,7 @@ class Card:
     def text(self) -> str:
         """Draw the card for a terminal."""
         lines = [_cells.printable(f"{self.title} {self.subtitle}".rstrip())]
-        body = _cells.Grid([False, False]).lines([(f"{name}:", value) for name, value in self.facts.items()])
+        body = Grid([False, False]).lines([(f"{name}:", value) for name, value in self.facts.items()])
         if self.timeline is not None:
             body.append(self.timeline.text())
         for rows in self.tables:

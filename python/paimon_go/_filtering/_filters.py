@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import operator
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -20,6 +19,13 @@ if TYPE_CHECKING:
 
 Comparison: TypeAlias = "tuple[str | tuple[str, ...], str, Any]"
 Filter: TypeAlias = "str | Sequence[Comparison] | Sequence[Sequence[Comparison]] | Expression"
+
+
+def refuse_empty(name: str, filter: object) -> None:
+    """Refuse a filter that says nothing, where taking it for every row would change them all."""
+    given = filter.strip() if isinstance(filter, str) else filter
+    if isinstance(given, (str, list, tuple)) and not given:
+        raise InvalidArgument(f'{name} is empty; to mean every row, give "true"')
 
 
 def to_expression(filter: Filter, schema: pa.Schema) -> Expression:
@@ -55,12 +61,10 @@ class Remainder:
     """What pyarrow does to the rows that come from Go: a filter that reads some columns, and then a limit."""
 
     def __init__(self, schema: pa.Schema, expression: Expression | None, columns: list[str], limit: int | None) -> None:
-        if limit is not None and (isinstance(limit, bool) or not hasattr(limit, "__index__")):
-            raise _arguments.wrong_type("limit", "a whole number", limit)
-        if limit is not None and limit < 0:
-            raise InvalidArgument(f"limit is {limit}; it must be 0 or more")
         self.expression, self.columns = expression, columns
-        self.limit = None if limit is None else operator.index(limit)
+        self.limit = None if limit is None else _arguments.whole_number("limit", limit)
+        if self.limit is not None and self.limit < 0:
+            raise InvalidArgument(f"limit is {limit}; it must be 0 or more")
         # A mistake in the expression shows even without rows.
         self._passing(empty_table(schema))
 

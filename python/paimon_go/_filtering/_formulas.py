@@ -24,8 +24,7 @@ class Formulas(list[Formula]):
 
     def where(self, where: Filter | None, schema: pa.Schema, name: str = "where") -> dict[str, object]:
         """Share a filter out, as a scan does. `name` is its argument's."""
-        if isinstance(where, (str, list, tuple)) and not (where.strip() if isinstance(where, str) else where):
-            raise InvalidArgument(f'{name} is empty; to mean every row, give "true"')
+        _filters.refuse_empty(name, where)
         if where is None or isinstance(where, str):
             return {"filter": where}
         expression = _filters.to_expression(where, schema)
@@ -38,7 +37,7 @@ class Formulas(list[Formula]):
             return None
         if isinstance(condition, str):
             return {"filter": condition}
-        if not _is_expression(condition):
+        if not is_expression(condition):
             raise _arguments.wrong_type(name, "a pyarrow expression or a SQL condition", condition)
         return {"formula": self._add({name: _arithmetic.with_whole_literals(condition)}, _pair_columns([condition]))}
 
@@ -56,12 +55,12 @@ class Formulas(list[Formula]):
                     f'there is no column {column!r}; choose from {choices}, or give schema_mode="merge"'
                 )
             field = schema.field(column)
-            if not _is_expression(value):
+            if not is_expression(value):
                 columns[column] = _conversion.constant_for(field, value)
             else:
                 # A FLOAT would refuse most results of 64 bits.
                 columns[column] = value if field.type == pa.float32() else _arithmetic.with_whole_literals(value)
-        expressions = [value for value in values.values() if _is_expression(value)]
+        expressions = [value for value in values.values() if is_expression(value)]
         reads = _pair_columns(expressions) if of_pairs else _columns_read(expressions)
         # A batch needs a column to keep its row count.
         return self._add(columns, ["source" if of_pairs else schema.names[0]] if reads == [] else reads)
@@ -72,7 +71,7 @@ class Formulas(list[Formula]):
         return {"number": len(self) - 1}
 
     def _add(self, columns: Mapping[str, Expression | pa.Array], reads: list[str] | None) -> dict[str, object]:
-        return {**self.add(functools.partial(_evaluate, columns)), "reads": reads}
+        return {**self.add(functools.partial(evaluate, columns)), "reads": reads}
 
 
 def source_columns(names: list[str], uses: Iterable[object]) -> list[str]:
@@ -81,14 +80,15 @@ def source_columns(names: list[str], uses: Iterable[object]) -> list[str]:
     for use in uses:
         if isinstance(use, str):
             read.update(name for name in names if name.casefold() in use.casefold())
-        elif _is_expression(use):
+        elif is_expression(use):
             tree = _expression.decode(use)
             paths = [["source"]] if tree is None else _expression.paths_of(tree)
             read.update(name for path in paths if path[0] == "source" for name in path[1:2] or names)
     return sorted(read)
 
 
-def _is_expression(value: object) -> bool:
+def is_expression(value: object) -> bool:
+    """Whether a value is a pyarrow expression."""
     import pyarrow.compute as pc
 
     return isinstance(value, pc.Expression)
@@ -115,11 +115,11 @@ def _pair_columns(expressions: Iterable[object]) -> list[str] | None:
     return ["source"] if names == [] else names
 
 
-def _evaluate(columns: Mapping[str, Any], rows: pa.Table) -> pa.RecordBatch:
+def evaluate(columns: Mapping[str, Any], rows: pa.Table) -> pa.RecordBatch:
     """Return a column for each expression, and for each constant, which is an array of one."""
     from pyarrow import acero
 
-    expressions = {name: value for name, value in columns.items() if _is_expression(value)}
+    expressions = {name: value for name, value in columns.items() if is_expression(value)}
     arrays = {}
     try:
         if any(map(_arithmetic.has_arithmetic, expressions.values())):

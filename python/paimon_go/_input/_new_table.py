@@ -39,9 +39,7 @@ def _is_type(value: object) -> bool:
 
 def rows_of(data: Any) -> tuple[Rows, int | None]:
     """Return rows as a write takes them. The named levels of a pandas index become columns."""
-    levels = data.index.names if is_a(data, "pandas.DataFrame") else ()
-    known = pa.schema([(name, pa.null()) for name in levels if isinstance(name, str)])
-    rows, scan = _streams.for_write("append", data, lambda: known)
+    rows, scan = _streams.for_write("append", data, lambda: _rows.index_columns(data))
     for field in _rows.to_schema(rows.schema):
         if pa.types.is_null(field.type):
             raise InvalidArgument(f"the column {field.name!r} has no values to tell its type by; give it a type")

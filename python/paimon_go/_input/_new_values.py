@@ -10,7 +10,7 @@ import pyarrow as pa
 from .._boundary._empty import empty_table
 from .._errors import InvalidArgument
 from .._filtering._arithmetic import with_whole_literals
-from .._filtering._formulas import _evaluate, _is_expression
+from .._filtering._formulas import evaluate, is_expression
 from . import _conversion
 
 
@@ -18,10 +18,10 @@ def sample_of(values: Mapping[str, Any], schema: pa.Schema) -> pa.Table:
     """Return one row with the constants that their columns cannot take, and a null for each new column's expression."""
     columns: list[tuple[str, Any]] = []
     for name, value in values.items():
-        if not _is_expression(value):
+        if not is_expression(value):
             columns += [] if _fits(name, value, schema) else [(name, [value])]
         elif name not in schema.names:
-            computed = _evaluate({name: with_whole_literals(value)}, empty_table(schema))
+            computed = evaluate({name: with_whole_literals(value)}, empty_table(schema))
             columns.append((name, pa.nulls(1, computed.schema.types[0])))
     sample = _conversion.to_table(columns, schema)
     for field in sample.schema:

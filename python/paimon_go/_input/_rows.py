@@ -108,6 +108,12 @@ def is_chunk(value: object) -> bool:
     )
 
 
+def index_columns(data: Any) -> pa.Schema:
+    """Return what stands for a table's schema where there is none: it makes columns of a pandas index's levels."""
+    levels = data.index.names if is_a(data, "pandas.DataFrame") else ()
+    return pa.schema([(name, pa.null()) for name in levels if isinstance(name, str)])
+
+
 def _not_keys(value: object) -> InvalidArgument:
     return InvalidArgument(
         f'keys must be rows such as [{{"id": 2}}], not {type(value).__name__}; '

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 
-from .._boundary import _native
+from .._boundary import _native, _reader
 from .._boundary._empty import empty_batch, empty_table
 from .._column_types import holds_variants
 from .._errors import InvalidArgument, Unsupported, warn
@@ -118,7 +118,7 @@ class WritingSession(CopyingSession):
                     "to keep them, give a scan to append, overwrite or merge"
                 )
 
-        return _native.to_reader(reader.schema, batches())
+        return _reader.to_reader(reader.schema, batches())
 
     def _spells_integer(self, expression: str) -> bool:
         """Return whether an expression is a string, or a parameter, such as '7'. The command line has no others."""

@@ -15,7 +15,7 @@ import duckdb
 import pyarrow as pa
 import pyarrow.dataset
 
-from .._boundary import _native
+from .._boundary import _reader
 from .._column_types import holds_variants
 from .._filtering import _expression
 from .._filtering._condition import Translation
@@ -117,7 +117,7 @@ class _Scanner:
     failures: list[BaseException]
 
     def to_reader(self) -> pa.RecordBatchReader:
-        return _native.to_reader(self.scan.schema, self._batches())
+        return _reader.to_reader(self.scan.schema, self._batches())
 
     def __arrow_c_stream__(self, requested_schema: object | None = None) -> object:
         return self.to_reader().__arrow_c_stream__(requested_schema)

@@ -44,9 +44,17 @@ def _age_if_interval(value: Any) -> Any:
     return dt.timedelta(days=value.days, microseconds=value.nanoseconds // 1000)
 
 
-def _exact_changes(table: Table, given: Given) -> Scan:
-    between = _between(given)
-    return table.changes(between=between, **given)
+def _over_range(method: str) -> Callable[[Table, Given], Any]:
+    """Return what calls one of a table's methods with the range, and with the other arguments as they are."""
+
+    def answer(table: Table, given: Given) -> Any:
+        between = _between(given)
+        return getattr(table, method)(between=between, **given)
+
+    return answer
+
+
+_exact_changes: Callable[[Table, Given], Scan] = _over_range("changes")
 
 
 def _changes(table: Table, given: Given) -> Scan:
@@ -60,21 +68,6 @@ def _changes(table: Table, given: Given) -> Scan:
     return table.audit_log(between=between, **{"mode": "exact", **given})
 
 
-def _blame(table: Table, given: Given) -> Scan:
-    between = _between(given)
-    return table.blame(between=between, **given)
-
-
-def _versions(table: Table, given: Given) -> Scan:
-    between = _between(given)
-    return table.versions(between=between, **given)
-
-
-def _history(table: Table, given: Given) -> pa.Table:
-    between = _between(given)
-    return table.history(between=between, **given)
-
-
 def _summary(table: Table, given: Given) -> pa.Table:
     summary = _exact_changes(table, given).summary()
     counts = {name: pa.array([getattr(summary, name)], pa.int64()) for name in ("inserted", "updated", "deleted")}
@@ -86,8 +79,8 @@ FUNCTIONS = {
     "paimon_changes": Function(
         ["after", "until", "mode", "commit_info", "since", "net", "filter", "columns"], _changes
     ),
-    "paimon_blame": Function(["after", "until", "since", "filter", "columns"], _blame),
-    "paimon_versions": Function(["after", "until", "since", "filter", "columns"], _versions),
+    "paimon_blame": Function(["after", "until", "since", "filter", "columns"], _over_range("blame")),
+    "paimon_versions": Function(["after", "until", "since", "filter", "columns"], _over_range("versions")),
     "paimon_summary": Function(["after", "until", "since", "net", "filter", "columns"], _summary),
-    "paimon_history": Function(["limit", "after", "until", "since", "columns"], _history),
+    "paimon_history": Function(["limit", "after", "until", "since", "columns"], _over_range("history")),
 }

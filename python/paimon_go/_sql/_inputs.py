@@ -12,7 +12,6 @@ from .. import _arguments
 from .._boundary._empty import empty_table
 from .._errors import InvalidArgument
 from .._input import _rows, _streams
-from .._input._scalars import is_a
 from .._scan import Scan, origin_of
 from ._tokens import replaced, tokenize
 
@@ -67,8 +66,7 @@ def _repeatable(frame: Any, overwrites: bool) -> Scan | pa.Table:
         return origin.scan
     if isinstance(frame, (Scan, pa.Table)):
         return frame
-    levels = frame.index.names if is_a(frame, "pandas.DataFrame") else ()
-    known = pa.schema([(name, pa.null()) for name in levels if isinstance(name, str)])
+    known = _rows.index_columns(frame)
     rows = _streams.checked(frame, lambda: _rows.to_rows(frame, lambda: known), overwrites=overwrites)
     # The parts of an iterator need not agree in their types.
     parts = [pa.Table.from_batches([batch]) for batch in rows] or [empty_table(rows.schema)]

@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from contextlib import suppress
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import pyarrow as pa
 
 from .. import _arguments
-from .._errors import AlreadyExists, InvalidArgument, Unsupported
-from . import _bucket_procedures, _repair_procedures, _syntax, _undo_procedures, _upkeep_procedures
+from .._errors import InvalidArgument, Unsupported
+from . import _repair_procedures, _retention_procedures, _syntax, _undo_procedures, _upkeep_procedures
 from ._syntax import Tree
 
 if TYPE_CHECKING:
@@ -21,7 +20,8 @@ if TYPE_CHECKING:
 
 
 class _Procedure(NamedTuple):
-    run: Callable[..., dict[str, Any] | list[dict[str, Any]]]
+    # It returns a row, several, or None for the row that says that it is done.
+    run: Callable[..., dict[str, Any] | list[dict[str, Any]] | None]
     # The arguments after the table, in Flink's order, and then ours.
     # One with "!" is required, and one with "-" is refused.
     signature: str
@@ -29,77 +29,9 @@ class _Procedure(NamedTuple):
     is_of_catalog: bool = False
 
 
-def _done(action: Callable[..., object]) -> Callable[..., dict[str, Any]]:
-    def run(table: Table, **given: Any) -> dict[str, Any]:
-        action(table, **given)
-        return {"result": True}
-
-    return run
-
-
-def _remove_orphan_files(table: Table, dry_run: bool = False, **given: Any) -> dict[str, Any]:
-    # These say only how Flink or Spark should spread the work.
-    given.pop("parallelism", None)
-    given.pop("mode", None)
-    sizes = table.remove_orphan_files(dry_run=dry_run, **given)["size"].to_pylist()
-    return {"deletedFileCount": len(sizes), "deletedFileTotalLenInBytes": sum(filter(None, sizes))}
-
-
-def _reset_consumer(table: Table, consumer_id: str, next_snapshot_id: int | None = None) -> None:
-    if next_snapshot_id is None:
-        table.delete_consumer(consumer_id)
-    else:
-        table.reset_consumer(consumer_id, next_snapshot_id)
-
-
-def _create_tag(table: Table, tag: str, snapshot_id: int | None = None, time_retained: str | None = None) -> None:
-    table.create_tag(tag, snapshot_id, time_retained=time_retained)
-
-
-def _create_branch(table: Table, branch: str, tag: str | None = None, ignore_if_exists: bool = False) -> None:
-    with suppress(*([AlreadyExists] if ignore_if_exists else [])):
-        table.create_branch(branch, tag)
-
-
-def _delete_tags(table: Table, tag: str, external_paths: bool = False) -> None:
-    for name in _listed(table, "tag", tag):
-        table.delete_tag(name, external_paths=external_paths)
-
-
-def _delete_branches(table: Table, branch: str, external_paths: bool = False) -> None:
-    for name in _listed(table, "branch", branch):
-        table.delete_branch(name, external_paths=external_paths)
-
-
-def _listed(table: Table, kind: str, text: str) -> list[str]:
-    """Split a list at its commas, as Java does, unless the whole of it is a name."""
-    if "," not in _arguments.text(kind, text):
-        return [text]
-    existing = table.system_table("tags" if kind == "tag" else "branches", [f"{kind}_name"]).to_arrow().column(0)
-    return [text] if text in existing.to_pylist() else [name.strip() for name in text.split(",")]
-
-
-_RETENTION = "retain_max retain_min older_than max_deletes options external_paths"
-_PROCEDURES = {
-    "expire_snapshots": _Procedure(
-        lambda table, **given: {"deleted_snapshots_count": table.expire_snapshots(**given)}, _RETENTION
-    ),
-    "expire_changelogs": _Procedure(
-        lambda table, **given: {"deleted_changelogs_count": table.expire_changelogs(**given)}, _RETENTION
-    ),
-    "remove_orphan_files": _Procedure(_remove_orphan_files, "older_than dry_run parallelism mode"),
-    "compact_database": _Procedure(*_upkeep_procedures.COMPACT_DATABASE, is_of_catalog=True),
-    "create_tag": _Procedure(_done(_create_tag), "!tag snapshot_id time_retained"),
-    "delete_tag": _Procedure(_done(_delete_tags), "!tag external_paths"),
-    "expire_tags": _Procedure(_done(lambda table, **given: table.expire_tags(**given)), "older_than external_paths"),
-    "create_branch": _Procedure(_done(_create_branch), "!branch tag ignore_if_exists"),
-    "delete_branch": _Procedure(_done(_delete_branches), "!branch external_paths"),
-    "reset_consumer": _Procedure(_done(_reset_consumer), "!consumer_id next_snapshot_id"),
-    **{name: _Procedure(*procedure) for name, procedure in _repair_procedures.PROCEDURES.items()},
-    **{name: _Procedure(*procedure) for name, procedure in _undo_procedures.PROCEDURES.items()},
-    **{name: _Procedure(*procedure) for name, procedure in _upkeep_procedures.PROCEDURES.items()},
-    **{name: _Procedure(*procedure) for name, procedure in _bucket_procedures.PROCEDURES.items()},
-}
+_GROUPS = _repair_procedures, _retention_procedures, _undo_procedures, _upkeep_procedures
+_PROCEDURES = {name: _Procedure(*procedure) for group in _GROUPS for name, procedure in group.PROCEDURES.items()}
+_PROCEDURES["compact_database"] = _Procedure(*_upkeep_procedures.COMPACT_DATABASE, is_of_catalog=True)
 
 
 def call(catalog: Catalog, connection: duckdb.DuckDBPyConnection, select: Tree) -> pa.Table:
@@ -133,6 +65,8 @@ def call(catalog: Catalog, connection: duckdb.DuckDBPyConnection, select: Tree) 
     if "options" in given:
         table = table.copy(_options(given.pop("options")))
     result = procedure.run(table, **given)
+    if result is None:
+        return pa.table({"result": [True]})
     return pa.Table.from_pylist(result if isinstance(result, list) else [result])
 
 

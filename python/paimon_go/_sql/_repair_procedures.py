@@ -21,8 +21,7 @@ def _remove_unexisting_manifests(table: Table, dry_run: bool = False) -> list[di
 
 
 def _repair_earliest_snapshot(table: Table, snapshot_id: int) -> dict[str, Any]:
-    if isinstance(snapshot_id, bool) or not isinstance(snapshot_id, int):
-        raise _arguments.wrong_type("snapshot_id", "a whole number", snapshot_id)
+    snapshot_id = _arguments.whole_number("snapshot_id", snapshot_id)
     previous = _earliest(table)
     done = table._repair(False, earliest=snapshot_id)
     if _earliest(table) != snapshot_id:

@@ -31,9 +31,7 @@ def run(
     catalog: Catalog, query: str, parameters: object, frames: object, read_only: object, commit: dict[str, Any]
 ) -> pa.Table:
     """Run one statement on connections of its own. `commit` has those of a write's arguments that were given."""
-    if not isinstance(read_only, bool):
-        raise _arguments.wrong_type("read_only", "True or False", read_only)
-    context = Context(catalog, read_only)
+    context = Context(catalog, _arguments.flag("read_only", read_only))
 
     def statement() -> pa.Table:
         with _translating_errors(context):

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import pyarrow as pa
 
-from .._boundary import _authorized, _native
+from .._boundary import _authorized, _reader
 from .._boundary._empty import empty_table
 from .._errors import InvalidArgument, NotFound
 from .._scan import Scan, open_scan
@@ -99,7 +99,7 @@ class Session:
                 if batch.num_rows:
                     yield batch
 
-        return _native.to_reader(schema, batches())
+        return _reader.to_reader(schema, batches())
 
     def bind_arguments(self, tree: Tree) -> None:
         """Let `_syntax.evaluate` find the parameters in a part of a statement."""

@@ -203,7 +203,7 @@ def evaluate(connection: duckdb.DuckDBPyConnection, expression: Tree) -> Any:
     """Return the value of an expression that reads no table."""
     query = _tree_of(connection, "SELECT 0")
     query["statements"][0]["node"]["select_list"] = [expression | {"alias": ""}]
-    values = to_arrow(connection, to_text(connection, query)).column(0)
+    values = connection.sql(to_text(connection, query)).to_arrow_table().column(0)
     if len(values) != 1:
         raise InvalidArgument("an argument must be one value")
     return values[0].as_py()
@@ -226,8 +226,3 @@ def arguments(connection: duckdb.DuckDBPyConnection, call: Tree, names: list[str
             )
         found[name] = evaluate(connection, expression)
     return found
-
-
-def to_arrow(connection: duckdb.DuckDBPyConnection, text: str) -> Any:
-    """Run a query, and return its rows as a pyarrow table."""
-    return connection.sql(text).to_arrow_table()

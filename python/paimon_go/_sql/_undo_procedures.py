@@ -51,30 +51,26 @@ def _restore(table: Table, tag: str | None = None, snapshot_id: int | None = Non
     return {"previous_snapshot_id": previous, "rolled_back_snapshot_id": target, "current_snapshot_id": current}
 
 
-def _fast_forward(table: Table, branch: str, force: bool = False) -> dict[str, Any]:
+def _fast_forward(table: Table, branch: str, force: bool = False) -> None:
     table.fast_forward(branch, force=force)
-    return {"result": True}
 
 
-def _rename_tag(table: Table, **given: Any) -> dict[str, Any]:
+def _rename_tag(table: Table, **given: Any) -> None:
     names = [given[key] for key in ("tag", "tagname", "target_tag", "targettagname") if key in given]
     if len(names) != 2 or len(given.keys() & {"tag", "tagname"}) != 1:
         raise InvalidArgument("rename_tag needs the arguments tag and target_tag")
     table.rename_tag(*names)
-    return {"result": True}
 
 
-def _replace_tag(table: Table, tag: str, snapshot_id: int | None = None, **lifetime: Any) -> dict[str, Any]:
+def _replace_tag(table: Table, tag: str, snapshot_id: int | None = None, **lifetime: Any) -> None:
     table.replace_tag(tag, snapshot_id, **lifetime)
-    return {"result": True}
 
 
-def _rename_branch(table: Table, from_branch: str, to_branch: str) -> dict[str, Any]:
+def _rename_branch(table: Table, from_branch: str, to_branch: str) -> None:
     table.rename_branch(from_branch, to_branch)
-    return {"result": True}
 
 
-PROCEDURES: dict[str, tuple[Callable[..., dict[str, Any]], str]] = {
+PROCEDURES: dict[str, tuple[Callable[..., Any], str]] = {
     "rollback": (_rollback, "version snapshot_id tag"),
     "rollback_to": (_rollback_to, "tag snapshot_id"),
     "rollback_to_timestamp": (_rollback_to_timestamp, "!timestamp"),
@@ -85,4 +81,3 @@ PROCEDURES: dict[str, tuple[Callable[..., dict[str, Any]], str]] = {
     "replace_tag": (_replace_tag, "!tag snapshot_id time_retained"),
     "rename_branch": (_rename_branch, "!from_branch !to_branch"),
 }
-"""What runs each, and its signature."""

@@ -1,4 +1,4 @@
-"""Java's procedures that compact a table and expire its partitions."""
+"""Java's procedures that compact a table, rescale it and expire its partitions."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ def _compact(
     order_by: str | None = None,
     where: str | None = None,
     compact_strategy: str = "full",
-) -> dict[str, Any]:
+) -> None:
     if partitions is not None and where is not None:
         raise InvalidArgument("compact takes partitions or where, not both")
     strategy = _choice("order_strategy", order_strategy or ("order" if order_by else "none"), "none", "order", "zorder")
@@ -35,7 +35,6 @@ def _compact(
         zorder=strategy == "zorder",
         minor=_choice("compact_strategy", compact_strategy, "full", "minor") == "minor",
     )
-    return {"result": True}
 
 
 def _compact_database(
@@ -90,6 +89,21 @@ def _partitions(text: object) -> list[dict[str, str]]:
     return [{key.strip(): value.strip().strip("'\"") for key, _, value in pairs} for pairs in specs]
 
 
+def _rescale(
+    table: Table,
+    bucket_num: int | None = None,
+    partition: str | None = None,
+    partitions: str | None = None,
+    where: str | None = None,
+    **_parallelism: Any,
+) -> None:
+    # Flink calls the argument partition, and Spark partitions.
+    if sum(chosen is not None for chosen in (partition, partitions, where)) > 1:
+        raise InvalidArgument("rescale takes only one of partition, partitions and where")
+    named = partition or partitions
+    table.rescale(bucket_num, where=where if named is None else _partitions(named))
+
+
 def _compact_manifest(table: Table, dry_run: bool = False) -> dict[str, Any]:
     if dry_run:
         return {"result": bool(table.compact_manifests(dry_run=True))}
@@ -116,6 +130,7 @@ PROCEDURES: dict[str, tuple[Callable[..., Any], str]] = {
         _compact,
         "partitions order_strategy order_by options where -partition_idle_time compact_strategy",
     ),
+    "rescale": (_rescale, "bucket_num partition scan_parallelism sink_parallelism partitions where"),
     "compact_manifest": (_compact_manifest, "options dry_run"),
     "expire_partitions": (
         _expire_partitions,

@@ -8,7 +8,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from .._boundary import _native
+from .._boundary import _native, _reader
 from .._filtering import _expression, _filters
 from .._filtering._tree import Tree
 
@@ -40,7 +40,7 @@ class View:
 
     def to_reader(self) -> pa.RecordBatchReader:
         """Stream the rows."""
-        return _native.to_reader(self.schema, self._batches())
+        return _reader.to_reader(self.schema, self._batches())
 
     def _batches(self) -> Iterator[pa.RecordBatch]:
         for_go, needed = self._shared_out()

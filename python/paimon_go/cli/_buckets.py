@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from .._display._cells import counted, size
 from .._table import Table
-from . import _fleet
+from . import _each_table
 from ._common import Arguments, Commands, add_command, add_dry_run, positive
-from ._fleet import Outcome
+from ._each_table import Outcome
 
 
 def add_commands(commands: Commands) -> None:
     """Add this group's commands."""
     parser = add_command(commands, "rescale", rescale)
-    _fleet.add_tables(parser)
+    _each_table.add_tables(parser)
     parser.add_argument("--buckets", type=positive, metavar="N", help="the default is the table's option bucket")
     parser.add_argument("--where", metavar="FILTER", help="only the partitions that pass; the option stays as it is")
     add_dry_run(parser)
@@ -30,4 +30,4 @@ def rescale(arguments: Arguments) -> int:
         facts = {"snapshot": snapshot, "buckets": plan.buckets, "partitions": partitions, "dry_run": arguments.dry_run}
         return Outcome(summary if plan else "nothing to rescale", facts)
 
-    return _fleet.run(arguments, job)
+    return _each_table.run(arguments, job)

@@ -8,6 +8,7 @@ from .._demo import demo_table
 from .._display import _cells
 from .._display._card import Rows
 from .._display._cells import counted, size
+from .._display._grid import grid
 from . import _output
 from ._common import Arguments, Commands, add_command
 from ._formats import takes_colour
@@ -49,10 +50,10 @@ def demo(arguments: Arguments) -> None:
         (
             "When did the status of order 1 change, and from what?",
             'table.blame("id = 1", columns=["status"])',
-            _cells.grid(cells),
+            grid(cells),
         ),
         ("How much changed in all", "table.changes().summary()", repr(summary).split("\n")),
-        ("Java's audit log: each key's last change", "table.audit_log()", _cells.grid(before)),
+        ("Java's audit log: each key's last change", "table.audit_log()", grid(before)),
         (
             "A preview of an expiry, which deletes nothing",
             "table.plan_expiry(retain_max=1, retain_min=1)",
@@ -63,7 +64,7 @@ def demo(arguments: Arguments) -> None:
             "table.expire_snapshots(retain_max=1, retain_min=1)",
             [f"{counted(expired, 'snapshot')} expired"],
         ),
-        ("The latest snapshot, read again", "table.audit_log()", _cells.grid(after)),
+        ("The latest snapshot, read again", "table.audit_log()", grid(after)),
     ]
     lines = [line for title, call, shown in steps for line in (f"# {title}", f">>> {call}", *shown, "")]
     advice = "paimon_go.demo_table()" if kept is None else kept

@@ -11,6 +11,7 @@ import pyarrow as pa
 
 from .._boundary._empty import empty_batch
 from .._display import _cells
+from .._display._grid import Grid
 from .._display._updates import Updates
 from .._errors import InvalidArgument, Unsupported
 
@@ -67,7 +68,7 @@ class _Table(Format):
             numeric = [_cells.is_numeric(kind) for kind in self._schema.types]
             length = _TERMINAL_CELL_LENGTH if self._sink.isatty() else None
             changes = self.updates is not None or _cells.is_blame(self._schema)
-            self._grid = _cells.Grid(numeric, length, changes=changes, colour=takes_colour(self._sink))
+            self._grid = Grid(numeric, length, changes=changes, colour=takes_colour(self._sink))
             rows.insert(0, tuple(self._schema.names))
         self._print(self._grid.lines(rows))
 
@@ -130,7 +131,7 @@ class _Csv(Format):
         raise Unsupported(f"the columns became {schema.names}, and CSV has one header; run again or use --format jsonl")
 
 
-class _Valve(io.RawIOBase):
+class _ShuttableSink(io.RawIOBase):
     """A sink that can be shut, because a Parquet writer writes its footer even when it is merely dropped."""
 
     def __init__(self, sink: BinaryIO) -> None:
@@ -150,8 +151,8 @@ class _Parquet(Format):
         if sink.isatty():
             raise InvalidArgument("Parquet is not for a terminal; give --output FILE, or redirect the output")
         super().__init__(sink, schema, raw=raw)
-        self._valve = _Valve(sink)
-        self._writer = parquet.ParquetWriter(self._valve, schema, compression="zstd")
+        self._output = _ShuttableSink(sink)
+        self._writer = parquet.ParquetWriter(self._output, schema, compression="zstd")
 
     def _write(self, batch: pa.RecordBatch) -> None:
         self._writer.write_batch(batch)
@@ -160,7 +161,7 @@ class _Parquet(Format):
         self._writer.close()
 
     def abandon(self) -> None:
-        self._valve.sink = None
+        self._output.sink = None
         self._writer.close()
 
 

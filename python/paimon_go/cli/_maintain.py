@@ -57,7 +57,7 @@ def maintain(arguments: Arguments) -> int:
         if metrics is not None:
             metrics.write(_metrics.text(done).encode())
     for one in done.tables:
-        _say_troubles(one.table, one.warnings, None if one.error is None else _messages.explain(one.error))
+        _messages.say_of(one.table, one.warnings, None if one.error is None else _messages.explain(one.error))
     if unfinished := done.totals["unfinished"]:
         warn(f"--max-duration ran out with {counted(unfinished, 'table')} unfinished")
     would = "(dry run) " if done.dry_run else ""
@@ -74,7 +74,7 @@ def _facts(done: MaintenanceReport) -> dict[str, Any]:
 def _table_facts(one: MaintainedTable) -> dict[str, Any]:
     facts = {**vars(one), "ok": one.error is None, "steps": list(map(dataclasses.asdict, one.steps))}
     if one.error is not None:
-        facts["error"] = {"kind": type(one.error).__name__, "message": _messages.explain(one.error)}
+        facts["error"] = _messages.facts_of(one.error)
     return facts
 
 
@@ -91,16 +91,9 @@ def report(arguments: Arguments) -> None:
         title = _messages.without_credentials(arguments.catalog or catalog.warehouse)
         page.write(_report_page.html(title, suggester.for_all(), survey).encode())
     for one in survey["tables"]:
-        _say_troubles(one["table"], one["warnings"], one["error"] and one["error"]["message"].partition("\n")[0])
+        _messages.say_of(one["table"], one["warnings"], one["error"] and one["error"]["message"].partition("\n")[0])
     summary = f"wrote {arguments.output}, on {counted(len(survey['tables']), 'table')}"
     _output.report(arguments, {"output": str(arguments.output), **survey}, [summary])
-
-
-def _say_troubles(table: str, warnings: list[str], error: str | None) -> None:
-    for warning in warnings:
-        _messages.say(f"{table}: warning: {warning}")
-    if error:
-        _messages.say(f"{table}: {error}")
 
 
 def _explain_no_tables(arguments: Arguments, catalog: Catalog) -> None:

@@ -26,6 +26,19 @@ def say(message: str) -> None:
     print(f"paimon-go: {printable(without_credentials(message))}", file=sys.stderr, flush=True)
 
 
+def say_of(table: str, warned: list[str], error: str | None) -> None:
+    """Print the warnings about one of several tables, and its error if it has one."""
+    for warning in warned:
+        say(f"{table}: warning: {warning}")
+    if error is not None:
+        say(f"{table}: {error}")
+
+
+def facts_of(error: Exception) -> dict[str, str]:
+    """Return an error as JSON shows it."""
+    return {"kind": type(error).__name__, "message": explain(error)}
+
+
 def explain(error: Exception) -> str:
     """Return an error's message, without a traceback."""
     if isinstance(error, InternalError):

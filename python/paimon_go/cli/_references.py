@@ -6,12 +6,12 @@ import argparse
 from collections.abc import Callable
 from typing import Any
 
-from .._display._cells import counted, size
+from .._display._cells import amount
 from .._reports import Removal
 from .._table import Table
-from . import _fleet, _output
+from . import _each_table, _output
 from ._common import Arguments, Commands, add_command, add_dry_run, add_external_paths, add_group, add_table, open_table
-from ._fleet import Outcome
+from ._each_table import Outcome
 
 
 def add_commands(commands: Commands) -> None:
@@ -84,7 +84,7 @@ def _add_target(parser: argparse.ArgumentParser) -> None:
 
 def _add_expiry(actions: Commands, run: Callable[[Arguments], int]) -> argparse.ArgumentParser:
     parser = add_command(actions, "expire", run)
-    _fleet.add_tables(parser)
+    _each_table.add_tables(parser)
     add_dry_run(parser)
     return parser
 
@@ -94,7 +94,7 @@ def _removed(noun: str, removal: Removal, dry_run: bool) -> Outcome:
     what = f"{noun} {', '.join(removal.names)}" if removal.names else f"no {noun}"
     facts: dict[str, Any] = {"dry_run": dry_run, "names": removal.names, "files": len(paths), "bytes": removal.bytes}
     return Outcome(
-        f"{'would delete' if dry_run else 'deleted'} {what}: {counted(len(paths), 'file')}, {size(removal.bytes)}",
+        f"{'would delete' if dry_run else 'deleted'} {what}: {amount(len(paths), removal.bytes)}",
         facts | {"paths": paths, "incomplete": removal.incomplete},
     )
 
@@ -133,7 +133,7 @@ def replace_tag(arguments: Arguments) -> None:
         dry_run=dry_run,
         external_paths=arguments.external_paths,
     )
-    freed = f"{counted(len(removal.files), 'file')}, {size(removal.bytes)}"
+    freed = amount(len(removal.files), removal.bytes)
     line = f"would move tag {name} and free {freed}" if dry_run else f"moved tag {name} and freed {freed}"
     _output.report(arguments, _removed("tag", removal, dry_run).facts, [line])
 
@@ -146,7 +146,7 @@ def expire_tags(arguments: Arguments) -> int:
         removal = table.expire_tags(arguments.older_than, dry_run=dry_run, external_paths=arguments.external_paths)
         return _removed("tag", removal, dry_run)
 
-    return _fleet.run(arguments, job)
+    return _each_table.run(arguments, job)
 
 
 def create_branch(arguments: Arguments) -> None:
@@ -165,4 +165,6 @@ def reset_consumer(arguments: Arguments) -> None:
 def expire_consumers(arguments: Arguments) -> int:
     """Delete the consumers that have not moved for the table's consumer.expiration-time."""
     dry_run = arguments.dry_run
-    return _fleet.run(arguments, lambda table: _removed("consumer", table.expire_consumers(dry_run=dry_run), dry_run))
+    return _each_table.run(
+        arguments, lambda table: _removed("consumer", table.expire_consumers(dry_run=dry_run), dry_run)
+    )

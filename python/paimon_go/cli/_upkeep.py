@@ -8,18 +8,19 @@ from typing import Any
 import pyarrow as pa
 
 from .._display import _cells
-from .._display._cells import counted, size
+from .._display._cells import amount, counted, size
+from .._display._grid import Grid
 from .._reports import NO_LIMIT
 from .._table import Table
-from . import _fleet
+from . import _each_table
 from ._common import TIME_HELP, Arguments, Commands, add_command, add_dry_run, add_external_paths, positive
-from ._fleet import Outcome
+from ._each_table import Outcome
 
 
 def add_commands(commands: Commands) -> None:
     """Add this group's commands."""
     parser = add_command(commands, "expire", expire)
-    _fleet.add_tables(parser)
+    _each_table.add_tables(parser)
     parser.add_argument("--retain-max", type=int, metavar="N", help="keep at most N snapshots, however young")
     parser.add_argument("--retain-min", type=int, metavar="N", help="keep at least N snapshots, however old")
     parser.add_argument("--older-than", metavar="TIME", help=TIME_HELP)
@@ -28,7 +29,7 @@ def add_commands(commands: Commands) -> None:
     add_dry_run(parser)
 
     parser = add_command(commands, "remove-orphans", remove_orphans)
-    _fleet.add_tables(parser)
+    _each_table.add_tables(parser)
     parser.add_argument("--older-than", default="1d", metavar="TIME", help=f"{TIME_HELP}; the default is 1d")
     parser.add_argument("--external-paths", action="store_true", help="look there too; only if no table shares them")
     choice = parser.add_mutually_exclusive_group()
@@ -36,10 +37,10 @@ def add_commands(commands: Commands) -> None:
     add_dry_run(choice)
 
     parser = add_command(commands, "verify", verify)
-    _fleet.add_tables(parser)
+    _each_table.add_tables(parser)
     parser.add_argument("--deep", action="store_true", help="also decode each file, and check its rows and key order")
 
-    _fleet.add_tables(add_command(commands, "usage", usage))
+    _each_table.add_tables(add_command(commands, "usage", usage))
 
 
 def expire(arguments: Arguments) -> int:
@@ -72,8 +73,8 @@ def expire(arguments: Arguments) -> int:
             for kind, name, snapshots, held in _cells.rows(plan.held_back)
         ]
         if len(external):
-            amount = f"{counted(len(external), 'external file')}, {size(sum(external['size'].to_pylist()))}"
-            outcome.details.append(f"outside the table's directory: {amount}")
+            what = f"{counted(len(external), 'external file')}, {size(sum(external['size'].to_pylist()))}"
+            outcome.details.append(f"outside the table's directory: {what}")
         return outcome
 
     def perform(table: Table) -> Outcome:
@@ -83,7 +84,7 @@ def expire(arguments: Arguments) -> int:
         outcome.facts["remaining"] = done.remaining
         return outcome
 
-    return _fleet.run(arguments, preview if arguments.dry_run else perform)
+    return _each_table.run(arguments, preview if arguments.dry_run else perform)
 
 
 def _expired(snapshots: list[int], changelogs: list[int], files: int, freed: int, *, dry_run: bool) -> Outcome:
@@ -92,7 +93,7 @@ def _expired(snapshots: list[int], changelogs: list[int], files: int, freed: int
         what += f" and {counted(len(changelogs), 'changelog')}"
     facts: dict[str, Any] = {"dry_run": dry_run, "expired": len(snapshots), "snapshots": snapshots}
     return Outcome(
-        f"{'would expire' if dry_run else 'expired'} {what}: {counted(files, 'file')}, {size(freed)}",
+        f"{'would expire' if dry_run else 'expired'} {what}: {amount(files, freed)}",
         facts | {"changelogs": changelogs, "files": files, "bytes": freed},
     )
 
@@ -110,7 +111,7 @@ def remove_orphans(arguments: Arguments) -> int:
             summary + advice, {"dry_run": dry_run, "files": len(paths), "bytes": freed, "paths": paths}, paths
         )
 
-    return _fleet.run(arguments, job)
+    return _each_table.run(arguments, job)
 
 
 def verify(arguments: Arguments) -> int:
@@ -119,10 +120,10 @@ def verify(arguments: Arguments) -> int:
     def job(table: Table) -> Outcome:
         report = table.verify(deep=arguments.deep)
         verdict = "ok" if report.ok else counted(len(report.problems), "problem")
-        summary = f"{verdict}; checked {counted(report.files, 'file')}, {size(report.bytes)}"
+        summary = f"{verdict}; checked {amount(report.files, report.bytes)}"
         return Outcome(summary, dataclasses.asdict(report), list(map(str, report.problems)), ok=report.ok)
 
-    return _fleet.run(arguments, job)
+    return _each_table.run(arguments, job)
 
 
 def usage(arguments: Arguments) -> int:
@@ -135,9 +136,9 @@ def usage(arguments: Arguments) -> int:
             (one["holder"], one["name"] or "", counted(one["files"], "file"), size(one["bytes"])) for one in holders
         ]
         return Outcome(
-            f"{counted(files, 'file')}, {size(total)}",
+            amount(files, total),
             {"files": files, "bytes": total, "holders": holders},
-            _cells.Grid([False, False, True, True]).lines(rows),
+            Grid([False, False, True, True]).lines(rows),
         )
 
-    return _fleet.run(arguments, job)
+    return _each_table.run(arguments, job)

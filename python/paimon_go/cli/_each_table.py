@@ -162,11 +162,8 @@ def _expand(where: str | None, options: dict[str, str], catalog: Catalog | None)
 
 
 def _report(arguments: Arguments, one: _Run) -> None:
-    for warning in one.warnings:
-        _messages.say(f"{one.location}: warning: {warning}")
-    if one.error is not None:
-        _messages.say(f"{one.location}: {_messages.explain(one.error)}")
-    elif one.outcome is not None and not arguments.json:
+    _messages.say_of(one.location, one.warnings, None if one.error is None else _messages.explain(one.error))
+    if one.outcome is not None and not arguments.json:
         _output.print_line(f"{one.location}: {one.outcome.summary}")
         for line in one.outcome.details:
             _output.print_line(f"  {line}")
@@ -177,5 +174,5 @@ def _record(one: _Run) -> dict[str, Any]:
     if one.outcome is not None:
         record |= one.outcome.facts
     if one.error is not None:
-        record["error"] = {"kind": type(one.error).__name__, "message": _messages.explain(one.error)}
+        record["error"] = _messages.facts_of(one.error)
     return record | {"warnings": one.warnings}
