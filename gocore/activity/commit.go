@@ -68,9 +68,12 @@ func (known totals) fill(ctx context.Context, e *entry) {
 // addUpTotals fills in, now, the totals of the waiting reports of a table.
 func (q *queue) addUpTotals(ctx context.Context, name string) {
 	ofTable := func(e *entry) bool { return e.from.name == name && e.table == commitReport }
-	patience, cancel := context.WithTimeout(ctx, stallLimit)
+	if len(q.waiting(ofTable)) == 0 {
+		return
+	}
+	limited, cancel := context.WithTimeout(ctx, stallLimit)
 	defer cancel()
-	if len(q.waiting(ofTable)) == 0 || q.lockFlush(patience) != nil {
+	if err := q.lockFlush(limited); err != nil {
 		return
 	}
 	defer q.unlockFlush()

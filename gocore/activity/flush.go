@@ -82,7 +82,11 @@ func commitBatch(
 		known.fill(ctx, e)
 		e.values["__id__"], e.values["__write_id__"] = uuid.Must(uuid.NewV7()).String(), writeID
 	}
-	rows := column.Records(types.ArrowSchema(table.fields), &rowStream{table.fields, entries})
+	batch, err := batchOf(table.fields, entries)
+	if err != nil {
+		return nil, err
+	}
+	rows := column.Records(types.ArrowSchema(table.fields), column.StreamOf(batch))
 	defer rows.Release()
 	result, err := write.Write(ctx, store, rows, write.Request{Operation: write.Append})
 	if err != nil {
@@ -91,20 +95,10 @@ func commitBatch(
 	return result.Result, nil
 }
 
-// rowStream gives entries as one batch.
-type rowStream struct {
-	fields  []types.Field
-	entries []*entry
-}
-
-func (s *rowStream) Next() (*column.Batch, error) {
-	if len(s.entries) == 0 {
-		return nil, nil
-	}
-	defer s.Close()
-	batch, values := column.NewBatch(s.fields), make([]types.Value, len(s.fields))
-	for _, e := range s.entries {
-		for i, field := range s.fields {
+func batchOf(fields []types.Field, entries []*entry) (*column.Batch, error) {
+	batch, values := column.NewBatch(fields), make([]types.Value, len(fields))
+	for _, e := range entries {
+		for i, field := range fields {
 			values[i] = e.values[field.Name]
 		}
 		if err := batch.AppendRow(values...); err != nil {
@@ -114,5 +108,3 @@ func (s *rowStream) Next() (*column.Batch, error) {
 	}
 	return batch, nil
 }
-
-func (s *rowStream) Close() { s.entries = nil }

@@ -122,8 +122,14 @@ func (q *queue) add(e entry) {
 // flush waits behind a stalled one.
 func (q *queue) flushWithin(wait time.Duration) {
 	due := time.Now().Add(wait)
-	if q.timer != nil && (!due.Before(q.due) || !q.timer.Stop()) {
-		return
+	if q.timer != nil {
+		if !due.Before(q.due) {
+			return
+		}
+		stopped := q.timer.Stop()
+		if !stopped {
+			return
+		}
 	}
 	q.due, q.timer = due, time.AfterFunc(wait, func() {
 		parallel.Go(func() error { return q.flush(context.Background()) })

@@ -28,8 +28,11 @@ const (
 // isUpkeepDue goes by the table alone, so that processes which each commit only once share the work too: it falls
 // to whoever makes every sixteenth snapshot, and the first of a day.
 func isUpkeepDue(ctx context.Context, store *meta.Store, made *spec.Snapshot) bool {
-	if made.ID == 1 || made.ID%upkeepSnapshots == 0 {
-		return made.ID > 1
+	if made.ID == 1 {
+		return false
+	}
+	if made.ID%upkeepSnapshots == 0 {
+		return true
 	}
 	before, err := store.Snapshot(ctx, made.ID-1)
 	return err == nil && dayOf(time.UnixMilli(before.TimeMillis)) < dayOf(time.UnixMilli(made.TimeMillis))
@@ -72,7 +75,7 @@ func removeOldDays(ctx context.Context, store *meta.Store, schema *spec.Schema) 
 	if err != nil || len(state.Partitions) == 0 {
 		return err
 	}
-	none := column.Records(types.ArrowSchema(nil), &rowStream{})
+	none := column.Records(types.ArrowSchema(nil), column.StreamOf())
 	defer none.Release()
 	_, err = write.Write(ctx, store, none, write.Request{Operation: write.Overwrite, Replace: old})
 	return err

@@ -23,13 +23,10 @@ func checkSupported(ctx context.Context, store *meta.Store, name string) error {
 	if err != nil {
 		return err
 	}
-	refuse := func(key, value string) error {
-		return fault.Unsupported.Errorf("the system table %s is not supported under %s=%s; read it with Java Paimon",
-			name, key, value)
-	}
 	for _, branch := range []option.Of[string]{option.FallbackSnapshotBranch, option.FallbackDeltaBranch} {
 		if value := branch.In(store.Options(latest)); strings.TrimSpace(value) != "" {
-			return refuse(branch.Key, value)
+			return fault.Unsupported.Errorf("the system table %s is not supported under %s=%s; read it with Java Paimon",
+				name, branch.Key, value)
 		}
 	}
 	return nil

@@ -75,14 +75,16 @@ func Read(ctx context.Context, store *meta.Store, name string, schema *spec.Sche
 		return nil, err
 	}
 	out := &rows{fields: table.fields}
-	if err := table.read(ctx, source{store, schema, snapshot, latestID}, out); err != nil {
-		out.Close()
+	err := table.read(ctx, source{store, schema, snapshot, latestID}, out)
+	stream := column.StreamOf(out.batches...)
+	if err != nil {
+		stream.Close()
 		return nil, err
 	}
-	return out, nil
+	return stream, nil
 }
 
-// rows collects a system table, and then streams it.
+// rows collects a system table.
 type rows struct {
 	fields  []types.Field
 	batches []*column.Batch
@@ -94,20 +96,6 @@ func (r *rows) add(values ...types.Value) error {
 		r.batches = append(r.batches, column.NewBatch(r.fields))
 	}
 	return r.batches[len(r.batches)-1].AppendRow(values...)
-}
-
-func (r *rows) Next() (batch *column.Batch, err error) {
-	if len(r.batches) > 0 {
-		batch, r.batches = r.batches[0], r.batches[1:]
-	}
-	return batch, nil
-}
-
-func (r *rows) Close() {
-	for _, batch := range r.batches {
-		batch.Free()
-	}
-	r.batches = nil
 }
 
 // addEach reads one row for each listed file, in parallel. It passes over a file that has gone since the listing.

@@ -107,7 +107,7 @@ func (s *Scan) countedStep(
 	kinds := [2]types.RowKind{types.Delete, types.Insert}
 	changes := column.Chain(len(left), func(i int) (column.Stream, error) {
 		if kinds[i].Retracts() && !keepRetractions {
-			return column.Chain(0, nil), nil
+			return column.StreamOf(), nil
 		}
 		rows, err := left[i].Open()
 		return column.Transform(rows, func(batch *column.Batch) error {

@@ -103,7 +103,7 @@ func (s *Scan) count(ctx context.Context, counter *views.Counter) error {
 
 // shownRows returns the rows of a batch that get through some passes, and takes them off their limits.
 func shownRows(batch *column.Batch, fields []types.Field, passes []pass) ([]int32, error) {
-	shown := views.Positions(batch.Rows)
+	shown := column.FirstRows(batch.Rows)
 	byID := func(id int) *column.Vector { return batch.Columns[types.IndexOfID(fields, id)] }
 	for i, pass := range passes {
 		if pass.filter != nil {

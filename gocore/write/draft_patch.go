@@ -219,19 +219,11 @@ func newSplice(c *cells) *splice {
 	if c == nil {
 		return &splice{}
 	}
-	s := &splice{cells: c, waiting: countUpTo(len(c.positions))}
+	s := &splice{cells: c, waiting: column.FirstRows(len(c.positions))}
 	if !slices.IsSorted(c.positions) {
 		slices.SortFunc(s.waiting, func(a, b int32) int { return cmp.Compare(c.positions[a], c.positions[b]) })
 	}
 	return s
-}
-
-func countUpTo(n int) []int32 {
-	numbers := make([]int32, n)
-	for i := range numbers {
-		numbers[i] = int32(i)
-	}
-	return numbers
 }
 
 // into returns the new values of the next rows, of which the first is at a position.
@@ -243,7 +235,7 @@ func (s *splice) into(arena *column.Arena, old *column.Vector, first int64) *col
 	if count == 0 {
 		return old
 	}
-	taken := countUpTo(old.Len)
+	taken := column.FirstRows(old.Len)
 	for i, cell := range s.waiting[:count] {
 		taken[s.positions[cell]-first] = int32(old.Len + i)
 	}

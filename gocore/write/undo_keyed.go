@@ -231,13 +231,7 @@ func (u *rowUndo) liftNewRows(ctx context.Context) error {
 	return nil
 }
 
-func everyRow(batch *column.Batch) []int32 {
-	rows := make([]int32, batch.Rows)
-	for row := range rows {
-		rows[row] = int32(row)
-	}
-	return rows
-}
+func everyRow(batch *column.Batch) []int32 { return column.FirstRows(batch.Rows) }
 
 // takeChangelog makes some changelog files the writer's own.
 func (u *rowUndo) takeChangelog(ctx context.Context, changelog []manifest.Entry) error {

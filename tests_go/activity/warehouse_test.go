@@ -50,22 +50,13 @@ func create(t *testing.T, c *catalog.Catalog, definition ddl.Definition) *table.
 	return created
 }
 
-type oneBatch struct{ batch *column.Batch }
-
-func (s *oneBatch) Next() (batch *column.Batch, _ error) {
-	batch, s.batch = s.batch, nil
-	return batch, nil
-}
-
-func (s *oneBatch) Close() { s.batch.Free() }
-
 // put writes rows of a partition and an id.
 func put(t *testing.T, to *table.Table, operation write.Operation, rows ...[2]int64) {
 	batch := column.NewBatch(fields)
 	for _, values := range rows {
 		require.NoError(t, batch.AppendRow(values[0], values[1]))
 	}
-	_, err := to.WriteStream(t.Context(), fields, &oneBatch{batch}, write.Request{Operation: operation})
+	_, err := to.WriteStream(t.Context(), fields, column.StreamOf(batch), write.Request{Operation: operation})
 	require.NoError(t, err)
 }
 

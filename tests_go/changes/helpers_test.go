@@ -52,17 +52,8 @@ func batchOf(fields []types.Field, rows []row) *column.Batch {
 	return batch
 }
 
-type oneBatch struct{ batch *column.Batch }
-
-func (s *oneBatch) Next() (batch *column.Batch, _ error) {
-	batch, s.batch = s.batch, nil
-	return batch, nil
-}
-
-func (s *oneBatch) Close() { s.batch.Free() }
-
 func send(to *table.Table, operation write.Operation, fields []types.Field, rows ...row) {
-	must(to.WriteStream(ctx, fields, &oneBatch{batchOf(fields, rows)}, write.Request{Operation: operation}))
+	must(to.WriteStream(ctx, fields, column.StreamOf(batchOf(fields, rows)), write.Request{Operation: operation}))
 }
 
 func between(start, end int64, mode string) scan.Request {

@@ -14,6 +14,7 @@ import (
 
 	"github.com/paimon-go/paimon_go/gocore/binaryrow"
 	"github.com/paimon-go/paimon_go/gocore/bucket"
+	"github.com/paimon-go/paimon_go/gocore/column"
 	"github.com/paimon-go/paimon_go/gocore/ddl"
 	"github.com/paimon-go/paimon_go/gocore/filewrite"
 	"github.com/paimon-go/paimon_go/gocore/manifest"
@@ -111,7 +112,7 @@ func (g *game) playOurs() {
 	case move == 3 && g.rescales():
 		rows := append(drain(g, must(must(g.table.Scan(ctx, scanAll)).Stream(ctx))), g.someRows()[0])
 		all := write.Request{Operation: write.Overwrite, Replace: predicate.SQL("TRUE")}
-		must(g.table.WriteStream(ctx, fields, &oneBatch{batchOf(fields, rows)}, all))
+		must(g.table.WriteStream(ctx, fields, column.StreamOf(batchOf(fields, rows)), all))
 	case g.keys == nil:
 		send(g.table, write.Append, fields, g.someRows()...)
 	default:

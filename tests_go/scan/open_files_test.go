@@ -54,7 +54,7 @@ func TestOpenFilesFollowTheOverlapNotTheFileCount(t *testing.T) {
 		for _, id := range ids {
 			require.NoError(t, batch.AppendRow(id, v))
 		}
-		_, err := table.WriteStream(ctx, fields, &oneBatch{batch}, write.Request{Operation: write.Upsert})
+		_, err := table.WriteStream(ctx, fields, column.StreamOf(batch), write.Request{Operation: write.Upsert})
 		require.NoError(t, err)
 	}
 	upsert(0, 0, 2*disjoint)
@@ -78,13 +78,4 @@ func TestOpenFilesFollowTheOverlapNotTheFileCount(t *testing.T) {
 	require.EqualValues(t, 2, fs.most.Load())
 	require.Zero(t, fs.open.Load())
 	require.Zero(t, column.BytesInUse())
-}
-
-type oneBatch struct{ batch *column.Batch }
-
-func (s *oneBatch) Close() { s.batch.Free() }
-
-func (s *oneBatch) Next() (batch *column.Batch, _ error) {
-	batch, s.batch = s.batch, nil
-	return batch, nil
 }

@@ -22,7 +22,7 @@ func TestAPromptScanGivesAMatchWithoutLookingForMore(t *testing.T) {
 	oneRowThenAnEndlessSearch := func(ctx context.Context, _ *scan.Split) (column.Stream, error) {
 		return column.Chain(2, func(i int) (column.Stream, error) {
 			if i == 0 {
-				return &oneBatch{&column.Batch{Rows: 1}}, nil
+				return column.StreamOf(&column.Batch{Rows: 1}), nil
 			}
 			<-ctx.Done()
 			return nil, ctx.Err()

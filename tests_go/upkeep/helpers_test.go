@@ -137,15 +137,6 @@ func wrapped(t *testing.T, plain *table.Table, options spec.Options) (*table.Tab
 	return other, faulty
 }
 
-type oneBatch struct{ batch *column.Batch }
-
-func (s *oneBatch) Next() (batch *column.Batch, _ error) {
-	batch, s.batch = s.batch, nil
-	return batch, nil
-}
-
-func (s *oneBatch) Close() { s.batch.Free() }
-
 func put(ctx context.Context, to *table.Table, rows ...row) error {
 	batch := column.NewBatch(fields)
 	for _, r := range rows {
@@ -153,7 +144,7 @@ func put(ctx context.Context, to *table.Table, rows ...row) error {
 			return err
 		}
 	}
-	return second(to.WriteStream(ctx, fields, &oneBatch{batch}, write.Request{Operation: write.Append}))
+	return second(to.WriteStream(ctx, fields, column.StreamOf(batch), write.Request{Operation: write.Append}))
 }
 
 func deleteID(t *testing.T, from *table.Table, id int64) {

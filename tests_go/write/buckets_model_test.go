@@ -55,7 +55,7 @@ func withTriples(use func(array.RecordReader) error, rows ...row) error {
 			return err
 		}
 	}
-	records := column.Records(types.ArrowSchema(triples), &oneBatch{batch})
+	records := column.Records(types.ArrowSchema(triples), column.StreamOf(batch))
 	defer records.Release()
 	return use(records)
 }

@@ -61,15 +61,6 @@ func wrapped(t *testing.T, plain *table.Table, options spec.Options) (*table.Tab
 	return other, faulty
 }
 
-type oneBatch struct{ batch *column.Batch }
-
-func (s *oneBatch) Next() (batch *column.Batch, _ error) {
-	batch, s.batch = s.batch, nil
-	return batch, nil
-}
-
-func (s *oneBatch) Close() { s.batch.Free() }
-
 func send(
 	ctx context.Context, to *table.Table, request write.Request, fields []types.Field, rows ...row,
 ) (*write.Result, error) {
@@ -79,7 +70,7 @@ func send(
 			return nil, err
 		}
 	}
-	return to.WriteStream(ctx, fields, &oneBatch{batch}, request)
+	return to.WriteStream(ctx, fields, column.StreamOf(batch), request)
 }
 
 func put(to *table.Table, rows ...row) (*write.Result, error) {

@@ -25,7 +25,7 @@ import (
 // stage returns a staged write of pairs, after a trip through JSON.
 func stage(to *table.Table, operation write.Operation, position int, rows ...row) (*write.Staged, error) {
 	batch := column.NewBatch(pairs)
-	reader := column.Records(types.ArrowSchema(pairs), &oneBatch{batch})
+	reader := column.Records(types.ArrowSchema(pairs), column.StreamOf(batch))
 	defer reader.Release()
 	for _, values := range rows {
 		if err := batch.AppendRow(values...); err != nil {

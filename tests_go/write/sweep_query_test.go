@@ -40,7 +40,7 @@ func careless(fields []types.Field, compute func(id int64, v string, number int6
 				}
 			}
 		}
-		return column.Records(types.ArrowSchema(fields), &oneBatch{result}), nil
+		return column.Records(types.ArrowSchema(fields), column.StreamOf(result)), nil
 	}
 }
 

@@ -46,7 +46,7 @@ func withPairs(use func(array.RecordReader) error, rows ...row) error {
 			return err
 		}
 	}
-	records := column.Records(types.ArrowSchema(pairs), &oneBatch{batch})
+	records := column.Records(types.ArrowSchema(pairs), column.StreamOf(batch))
 	defer records.Release()
 	return use(records)
 }

@@ -57,19 +57,10 @@ func sideOf(values []int64) change.Side {
 		return column.Chain(len(values)/batchRows, func(i int) (column.Stream, error) {
 			batch := column.NewBatch(fields)
 			batch.Rows = copy(column.ExtendValues[int64](batch.Columns[0], batchRows), values[i*batchRows:])
-			return &oneBatch{batch}, nil
+			return column.StreamOf(batch), nil
 		}), nil
 	}}
 }
-
-type oneBatch struct{ batch *column.Batch }
-
-func (s *oneBatch) Next() (batch *column.Batch, _ error) {
-	batch, s.batch = s.batch, nil
-	return batch, nil
-}
-
-func (s *oneBatch) Close() { s.batch.Free() }
 
 func TestCancelCountsRowsWithinAnyBudget(t *testing.T) {
 	random, want := rand.New(rand.NewPCG(1, 2)), map[int64]int{}

@@ -60,7 +60,7 @@ func asBytes(t *types.Type) *types.Type {
 func (f *Formula) computeWithBlobs(
 	ctx context.Context, fields []types.Field, batch *column.Batch,
 ) (arrow.RecordBatch, error) {
-	parts := blobsOf(ctx).Stream(ctx, &oneBatch{batch}, fields)
+	parts := blobsOf(ctx).Stream(ctx, column.StreamOf(batch), fields)
 	defer parts.Close()
 	var results []arrow.RecordBatch
 	defer func() {
@@ -101,18 +101,4 @@ func concatenate(batches []arrow.RecordBatch) (_ arrow.RecordBatch, err error) {
 		}
 	}
 	return array.NewRecordBatch(batches[0].Schema(), columns, rows), nil
-}
-
-// oneBatch is the stream of a batch.
-type oneBatch struct{ batch *column.Batch }
-
-func (s *oneBatch) Next() (*column.Batch, error) {
-	batch := s.batch
-	s.batch = nil
-	return batch, nil
-}
-
-func (s *oneBatch) Close() {
-	s.batch.Free()
-	s.batch = nil
 }

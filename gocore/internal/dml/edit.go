@@ -91,7 +91,8 @@ func (r *editRun) bind() error {
 // hasEdit reports whether there is an edit left, which is then at r.at.
 func (r *editRun) hasEdit(ctx context.Context) (bool, error) {
 	for r.numbers == nil || r.at == r.numbers.Len {
-		if !r.edits.Next() {
+		more := r.edits.Next()
+		if !more {
 			return false, r.edits.Err()
 		}
 		if err := r.load(ctx, r.edits.RecordBatch()); err != nil {
@@ -140,7 +141,8 @@ func (r *editRun) hasOldRow(ctx context.Context) (bool, error) {
 }
 
 func (r *editRun) changeOldRows(ctx context.Context) error {
-	if found, err := r.hasOldRow(ctx); !found {
+	found, err := r.hasOldRow(ctx)
+	if !found {
 		return err
 	}
 	filter, isNumbered := r.View.numbering()
@@ -151,7 +153,7 @@ func (r *editRun) changeOldRows(ctx context.Context) error {
 	if !slices.ContainsFunc(r.Actions, func(a Action) bool { return len(a.Columns) > 0 }) {
 		needed = []string{r.schema.Fields[0].Name}
 	}
-	err := r.target.Read(ctx, filter, needed, func(batch *column.Batch) error { return r.visit(ctx, batch) })
+	err = r.target.Read(ctx, filter, needed, func(batch *column.Batch) error { return r.visit(ctx, batch) })
 	if errors.Is(err, errNoMoreEdits) {
 		return nil
 	}
@@ -254,7 +256,8 @@ func (r *editRun) change(ctx context.Context, action int, chosen []int32, batch 
 
 func (r *editRun) insertNewRows(ctx context.Context) error {
 	for {
-		if found, err := r.hasEdit(ctx); !found {
+		found, err := r.hasEdit(ctx)
+		if !found {
 			return err
 		}
 		start := r.at

@@ -44,14 +44,6 @@ func noRows(fields []types.Field) frame { return frame{fields, column.NewAll(nil
 
 func (f frame) only(rows []int32) frame { return frame{f.fields, f.columns, rows} }
 
-func firstRows(n int) []int32 {
-	rows := make([]int32, n)
-	for i := range rows {
-		rows[i] = int32(i)
-	}
-	return rows
-}
-
 // copied copies the named columns, or all for nil.
 func (f frame) copied(names []string) (fields []types.Field, _ *column.Batch, err error) {
 	fields = f.fields

@@ -105,7 +105,7 @@ func (r *mergeRun) needed() []string {
 
 // pairUp lays some source rows beside some rows of a table's batch, if anything is to look at them.
 func (r *mergeRun) pairUp(batch *column.Batch, partners, matched []int32) frame {
-	pairs := frame{r.pair, column.NewAll(batch.Arena, r.pair), firstRows(len(partners))}
+	pairs := frame{r.pair, column.NewAll(batch.Arena, r.pair), column.FirstRows(len(partners))}
 	if !r.looksAtPairs() {
 		return pairs
 	}
@@ -219,7 +219,7 @@ func (r *mergeRun) deletesBySourceAlone() bool {
 
 func (r *mergeRun) insert(ctx context.Context) error {
 	const stepRows = 64 << 10
-	unmatched := slices.DeleteFunc(firstRows(r.part.rows), func(row int32) bool { return r.matched[row] })
+	unmatched := slices.DeleteFunc(column.FirstRows(r.part.rows), func(row int32) bool { return r.matched[row] })
 	for rows := range slices.Chunk(unmatched, stepRows) {
 		if r.deletesBySourceAlone() {
 			deleted, err := passing(ctx, r.deleteFilter, r.DeleteIf.Formula, r.pairUp(&column.Batch{}, rows, nil))

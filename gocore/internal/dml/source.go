@@ -86,7 +86,7 @@ func (s *source) under(ctx context.Context, schema *spec.Schema) (*source, error
 	}
 	converted := newSource(schema, fields, s.on, s.partBytes)
 	err := s.each(func(p *part) error {
-		rows, err := frame{s.fields, p.columns, firstRows(p.rows)}.reader(nil)
+		rows, err := frame{s.fields, p.columns, column.FirstRows(p.rows)}.reader(nil)
 		if err != nil {
 			return err
 		}
@@ -235,7 +235,7 @@ func (s *source) filter(p *part) *predicate.Filter {
 const mostListed = 1 << 17
 
 func amongValues(term predicate.Term, v *column.Vector) *predicate.Filter {
-	rows := slices.DeleteFunc(firstRows(v.Len), func(row int32) bool { return v.IsNull(int(row)) })
+	rows := slices.DeleteFunc(column.FirstRows(v.Len), func(row int32) bool { return v.IsNull(int(row)) })
 	compare := column.CompareBy(v)
 	slices.SortFunc(rows, compare)
 	rows = slices.CompactFunc(rows, func(a, b int32) bool { return compare(a, b) == 0 })

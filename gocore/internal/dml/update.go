@@ -87,7 +87,7 @@ func eachMatch(
 		return err
 	}
 	return target.Read(ctx, filter, needed, func(batch *column.Batch) error {
-		candidates := frame{fields, batch.Columns, firstRows(batch.Rows)}
+		candidates := frame{fields, batch.Columns, column.FirstRows(batch.Rows)}
 		rows, err := where.Formula.passing(ctx, candidates)
 		if err != nil || len(rows) == 0 {
 			return err

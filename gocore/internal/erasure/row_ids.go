@@ -161,7 +161,7 @@ func (c *scrub) splitRange(
 					return err
 				}
 			}
-			part := allRows(batch.Rows)[max(left[0].Start, first)-first : min(left[0].End, read)-first]
+			part := column.FirstRows(batch.Rows)[max(left[0].Start, first)-first : min(left[0].End, read)-first]
 			if err := out.Write(ctx, batch.Columns, part); err != nil || left[0].End > read {
 				return err
 			}

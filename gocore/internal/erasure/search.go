@@ -74,17 +74,9 @@ func (e *Eraser) addNotedKeys(ctx context.Context, f *storedFile) error {
 		return nil
 	}
 	return e.eachWindow(ctx, f, reading{rows: noted}, func(w *window) error {
-		e.keys.add(w.keys, allRows(w.keys[0].Len))
+		e.keys.add(w.keys, column.FirstRows(w.keys[0].Len))
 		return nil
 	})
-}
-
-func allRows(count int) []int32 {
-	rows := make([]int32, count)
-	for i := range rows {
-		rows[i] = int32(i)
-	}
-	return rows
 }
 
 // locate returns the rows of a file that go. No search may be under way.

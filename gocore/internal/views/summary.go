@@ -98,7 +98,7 @@ func (w *wholeUpdates) carry(batch *column.Batch) {
 	}
 	w.carried = column.NewBatch(w.fields)
 	appendRows(w.carried, batch, last)
-	batch.Keep(Positions(last))
+	batch.Keep(column.FirstRows(last))
 }
 
 func (w *wholeUpdates) Close() {
@@ -113,13 +113,4 @@ func appendRows(dst, src *column.Batch, first int) {
 		values.AppendRange(src.Columns[i], first, src.Rows)
 	}
 	dst.Rows += src.Rows - first
-}
-
-// Positions returns the numbers from 0 up to count.
-func Positions(count int) []int32 {
-	positions := make([]int32, count)
-	for i := range positions {
-		positions[i] = int32(i)
-	}
-	return positions
 }
