@@ -179,10 +179,7 @@ func (d *diff) finishBatch() error {
 func (d *diff) fillChecksums(sums []string) {
 	out := d.out
 	// A row's checksum is taken from its own position, or from one that is appended here.
-	sources, keep := make([]int32, out.Rows), slices.Repeat([]bool{true}, out.Rows)
-	for row := range sources {
-		sources[row] = int32(row)
-	}
+	sources, keep := column.FirstRows(out.Rows), slices.Repeat([]bool{true}, out.Rows)
 	for i, pending := range d.pending {
 		if sums[i] != "" {
 			sources[pending.row] = int32(out.Columns[checksumColumn].Len)

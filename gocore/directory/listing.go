@@ -22,7 +22,7 @@ type ownListing struct {
 }
 
 func newOwnListing(ctx context.Context, source array.RecordReader, s *scope) (column.Stream, error) {
-	reader, err := ingest.NewReader(source, fields, nil, runBytes/4)
+	reader, err := ingest.NewReader(source, fields, nil, sortBytes/8)
 	if err != nil {
 		return nil, fmt.Errorf("the listing does not fit the inventory: %w", err)
 	}
@@ -65,7 +65,7 @@ func (s *scope) admitRows(out, given *column.Batch) error {
 			return fault.InvalidArgument.Errorf("the listing gives %q the size %d; give null if it is unknown",
 				path, size.Int(row))
 		}
-		if storage.InSkippedFolder(path, s.isWarehouses) || !s.admits("", path) {
+		if storage.InSkippedFolder(path, s.belongsToWarehouse) || !s.admits("", path) {
 			continue
 		}
 		admitted = append(admitted, int32(row))

@@ -68,7 +68,7 @@ func (d *Directory) Refresh(ctx context.Context, request Request) (*Result, erro
 	if request.Listing != nil {
 		own, err := newOwnListing(ctx, request.Listing, r.scope)
 		if err == nil {
-			r.sorted, err = sortListing(own)
+			r.sorted, err = sortListing(ctx, own)
 		}
 		if err != nil {
 			return nil, err
@@ -78,7 +78,7 @@ func (d *Directory) Refresh(ctx context.Context, request Request) (*Result, erro
 		result, err := r.attempt(ctx)
 		if errors.Is(err, errOutOfOrder) && r.sorted == nil {
 			// Some stores with S3's API list in an order of their own.
-			r.sorted, err = sortListing(r.list(ctx))
+			r.sorted, err = sortListing(ctx, r.list(ctx))
 			if err != nil {
 				return nil, err
 			}
@@ -169,7 +169,7 @@ func (r *refresher) commitAfter(ctx context.Context, snapshot int64) (*Result, e
 
 func (r *refresher) readInventory(ctx context.Context, snapshot int64) (column.Stream, error) {
 	if snapshot == 0 {
-		return column.Chain(0, nil), nil
+		return column.StreamOf(), nil
 	}
 	rows, err := r.inventory.Scan(ctx, scan.Request{Columns: types.Names(fields), Snapshot: &snapshot})
 	if err != nil {

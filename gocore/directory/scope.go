@@ -46,11 +46,13 @@ func (d *Directory) newScope() (s *scope, err error) {
 }
 
 // skips reports whether a folder is left out with all that it holds.
-func (s *scope) skips(folder string) bool { return s.patterns.skips(folder) || s.isWarehouses(folder) }
+func (s *scope) skips(folder string) bool {
+	return s.patterns.skips(folder) || s.belongsToWarehouse(folder)
+}
 
-// isWarehouses reports whether a folder is the warehouse. Where the base is the warehouse, its databases count, and
-// where it is a database, the directory's own folders.
-func (s *scope) isWarehouses(folder string) bool {
+// belongsToWarehouse reports whether a folder is the warehouse. Where the base is the warehouse, its databases count,
+// and where it is a database, the directory's own folders.
+func (s *scope) belongsToWarehouse(folder string) bool {
 	path := storage.Join(s.realBase, strings.TrimSuffix(folder, "/"))
 	parent, name := storage.Split(path)
 	return path == s.realWarehouse || (parent == s.realWarehouse && strings.HasSuffix(name, meta.DatabaseSuffix)) ||
@@ -65,7 +67,7 @@ func (s *scope) resolve(relative string) (path string, ok bool) {
 	}
 	path, err := filepath.EvalSymlinks(path)
 	relative, inside := strings.CutPrefix(path, strings.TrimSuffix(s.realBase, "/")+"/")
-	return path, err == nil && inside && !storage.InSkippedFolder(relative, s.isWarehouses)
+	return path, err == nil && inside && !storage.InSkippedFolder(relative, s.belongsToWarehouse)
 }
 
 // relative returns the path from the base to an object that a caller names by URI, by path or from the base.

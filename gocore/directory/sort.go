@@ -2,46 +2,45 @@ package directory
 
 import (
 	"bytes"
-	"cmp"
+	"context"
 	"slices"
 
 	"github.com/paimon-go/paimon_go/gocore/column"
-	"github.com/paimon-go/paimon_go/gocore/merge"
+	"github.com/paimon-go/paimon_go/gocore/internal/sorting"
 	"github.com/paimon-go/paimon_go/gocore/spill"
 )
 
-// A run is sorted in memory, and read back a stretch at a time.
-const (
-	runBytes    = 16 << 20
-	stretchRows = 1 << 10
-)
+// sortBytes is the memory in which a listing is sorted.
+const sortBytes = 32 << 20
 
-// sorted is a listing that may have come in any order, kept as sorted runs in a temporary file. So it can be of any
-// size, and be read again if the refresh has to start over.
+// sorted is a listing that may have come in any order, kept in order in a temporary file. So it can be of any size,
+// and be read again if the refresh has to start over. Of rows with one URI, only the one that came last is read.
 type sorted struct {
 	file    *spill.File
 	columns []*spill.Column
-	runs    []column.Ranges
+	// kept has the rows that are read, other than the last, whose URI the next batch may repeat.
+	kept    column.Ranges
 	rows    int64
+	lastURI []byte
 }
 
 // sortListing takes in a stream of the inventory's columns, and closes it. The caller closes the result.
-func sortListing(stream column.Stream) (l *sorted, err error) {
+func sortListing(ctx context.Context, stream column.Stream) (*sorted, error) {
 	defer stream.Close()
-	l = &sorted{}
-	l.file, err = spill.Create()
+	file, err := spill.Create()
 	if err != nil {
 		return nil, err
 	}
+	l := &sorted{file: file}
 	for range fields {
-		l.columns = append(l.columns, l.file.Column())
+		l.columns = append(l.columns, file.Column())
 	}
-	for more := true; more && err == nil; {
-		more, err = l.addRun(stream)
-	}
-	if err != nil {
+	if err := sorting.Sort(ctx, stream, []int{uriColumn}, sortBytes, l.add); err != nil {
 		l.close()
 		return nil, err
+	}
+	if l.rows > 0 {
+		l.kept = l.kept.Add(l.rows-1, l.rows)
 	}
 	return l, nil
 }
@@ -53,58 +52,44 @@ func (l *sorted) close() {
 	}
 }
 
-// addRun sorts the stream's next rows, and keeps the last of each URI.
-func (l *sorted) addRun(stream column.Stream) (more bool, err error) {
-	run := column.NewBatch(fields)
-	defer run.Free()
-	for more = true; more && run.Size() < runBytes; {
-		batch, err := stream.Next()
-		if err != nil {
-			return false, err
+// add stores the next rows in order, less those whose URI the row after them has too.
+func (l *sorted) add(batch *column.Batch) error {
+	uris := batch.Columns[uriColumn]
+	if l.rows > 0 && !bytes.Equal(l.lastURI, uris.Bytes(0)) {
+		l.kept = l.kept.Add(l.rows-1, l.rows)
+	}
+	l.lastURI = slices.Clone(uris.Bytes(batch.Rows - 1))
+	latest := slices.DeleteFunc(column.FirstRows(batch.Rows), func(row int32) bool {
+		return int(row)+1 < batch.Rows && bytes.Equal(uris.Bytes(int(row)), uris.Bytes(int(row)+1))
+	})
+	if len(latest) < batch.Rows {
+		batch.Keep(latest)
+	}
+	for at, v := range batch.Columns {
+		if err := l.columns[at].Write(v); err != nil {
+			return err
 		}
-		more = batch != nil
-		if more {
-			(&cursor{batch: batch}).copyTo(run, batch.Rows)
-			batch.Free()
-		}
 	}
-	if run.Rows == 0 {
-		return more, nil
-	}
-	groups := new(merge.Sorter).Sort(run.Columns[:uriColumn+1])
-	lasts := make([]int32, groups.Len())
-	for g := range lasts {
-		lasts[g] = groups.Rows[groups.Starts[g+1]-1]
-	}
-	run.Keep(lasts)
-	for at, v := range run.Columns {
-		err = cmp.Or(err, l.columns[at].Write(v))
-	}
-	l.runs, l.rows = append(l.runs, column.Span(l.rows, l.rows+int64(run.Rows))), l.rows+int64(run.Rows)
-	return more, err
+	l.kept = l.kept.Add(l.rows, l.rows+int64(batch.Rows)-1)
+	l.rows += int64(batch.Rows)
+	return nil
 }
 
-// stream merges the runs. Of rows with one URI, the one that came last comes out.
-func (l *sorted) stream() column.Stream {
-	m := &mergedRuns{}
-	for position, rows := range l.runs {
-		m.unplaced = append(m.unplaced, runCursor{&cursor{stream: &runStream{l, slices.Clone(rows)}}, position})
-	}
-	return m
+// stream reads the listing from its beginning.
+func (l *sorted) stream() column.Stream { return &sortedStream{l.columns, slices.Clone(l.kept)} }
+
+type sortedStream struct {
+	columns []*spill.Column
+	unread  column.Ranges
 }
 
-type runStream struct {
-	*sorted
-	unread column.Ranges
-}
-
-func (r *runStream) Next() (*column.Batch, error) {
-	if len(r.unread) == 0 {
+func (s *sortedStream) Next() (*column.Batch, error) {
+	if len(s.unread) == 0 {
 		return nil, nil
 	}
-	batch, rows := column.NewBatch(fields), r.unread.Cut(stretchRows)
+	batch, rows := column.NewBatch(fields), s.unread.Cut(batchRows)
 	for at, v := range batch.Columns {
-		if err := r.columns[at].Append(v, rows); err != nil {
+		if err := s.columns[at].Append(v, rows); err != nil {
 			batch.Free()
 			return nil, err
 		}
@@ -113,61 +98,4 @@ func (r *runStream) Next() (*column.Batch, error) {
 	return batch, nil
 }
 
-func (*runStream) Close() {}
-
-type runCursor struct {
-	*cursor
-	position int
-}
-
-type mergedRuns struct {
-	// placed ends with the least key, and among equal keys with the latest run. unplaced have moved since.
-	placed, unplaced []runCursor
-}
-
-func (m *mergedRuns) Next() (*column.Batch, error) {
-	out := column.NewBatch(fields)
-	for out.Rows < batchRows {
-		if err := m.place(); err != nil || len(m.placed)+out.Rows == 0 {
-			out.Free()
-			return nil, err
-		}
-		if len(m.placed) == 0 {
-			break
-		}
-		winner := m.pop()
-		for len(m.placed) > 0 && bytes.Equal(m.placed[len(m.placed)-1].key(), winner.key()) {
-			m.pop().row++
-		}
-		winner.copyTo(out, 1)
-	}
-	return out, nil
-}
-
-func (m *mergedRuns) pop() runCursor {
-	last := m.placed[len(m.placed)-1]
-	m.placed, m.unplaced = m.placed[:len(m.placed)-1], append(m.unplaced, last)
-	return last
-}
-
-func (m *mergedRuns) place() error {
-	for _, c := range m.unplaced {
-		if err := c.fill(); err != nil {
-			return err
-		}
-		if !c.ended {
-			at, _ := slices.BinarySearchFunc(m.placed, c, func(a, b runCursor) int {
-				return cmp.Or(bytes.Compare(b.key(), a.key()), a.position-b.position)
-			})
-			m.placed = slices.Insert(m.placed, at, c)
-		}
-	}
-	m.unplaced = m.unplaced[:0]
-	return nil
-}
-
-func (m *mergedRuns) Close() {
-	for _, c := range slices.Concat(m.placed, m.unplaced) {
-		c.close()
-	}
-}
+func (*sortedStream) Close() {}

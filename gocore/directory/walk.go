@@ -72,7 +72,11 @@ func (w *walk) send(ctx context.Context) error {
 }
 
 func (w *walk) add(object storage.Object) {
-	if !w.admits(object.Folder, object.Name) || (object.IsLink && !w.follow(&object)) {
+	isListed := w.admits(object.Folder, object.Name)
+	if isListed && object.IsLink {
+		isListed = w.follow(&object)
+	}
+	if !isListed {
 		return
 	}
 	w.uri = append(append(append(w.uri[:0], w.prefix...), object.Folder...), object.Name...)
