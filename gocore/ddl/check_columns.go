@@ -116,15 +116,10 @@ func (c *checker) checkColumnTypes(o option.Of[[]string], wanted string, fits fu
 	}
 }
 
-// holds reports whether a type, or any part of it, passes a test.
-func holds(t *types.Type, test func(*types.Type) bool) bool {
-	return test(t) || slices.ContainsFunc(t.Fields, func(f types.Field) bool { return holds(f.Type, test) })
-}
-
 // refuseTypes refuses each column that holds a type which a feature cannot take.
 func (c *checker) refuseTypes(feature, takes string, unfit func(*types.Type) bool) {
 	for _, field := range c.Fields {
-		if holds(field.Type, unfit) {
+		if field.Type.First(unfit) != nil {
 			c.refuse("%s holds %s, and the column %q is %s; change one of them", feature, takes, field.Name, field.Type)
 		}
 	}
@@ -134,4 +129,4 @@ func isBlob(t *types.Type) bool    { return t.Kind == types.Blob }
 func isVector(t *types.Type) bool  { return t.IsVector() }
 func isVariant(t *types.Type) bool { return t.Kind == types.Variant }
 
-func holdsBlob(t *types.Type) bool { return holds(t, isBlob) }
+func holdsBlob(t *types.Type) bool { return t.Holds(types.Blob) }

@@ -62,7 +62,7 @@ func requiredSince(old, later *types.Type, path []string) (paths [][]string) {
 		return nil
 	}
 	for i, part := range later.Fields {
-		at, within := i, append(slices.Clone(path), part.Name)
+		at, within := i, below(path, part.Name)
 		if old.Kind == types.Row {
 			at = types.IndexOfID(old.Fields, part.ID)
 		}
@@ -118,7 +118,7 @@ func withLaterTypes(old, later *types.Type, path []string) (_ *types.Type, paths
 		if at < 0 {
 			continue
 		}
-		retyped, within := withLaterTypes(part.Type, later.Fields[at].Type, append(slices.Clone(path), part.Name))
+		retyped, within := withLaterTypes(part.Type, later.Fields[at].Type, below(path, part.Name))
 		replaced.Fields[i].Type, paths = retyped, append(paths, within...)
 	}
 	return &replaced, paths

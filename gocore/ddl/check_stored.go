@@ -59,7 +59,8 @@ type trial struct {
 }
 
 func (t trial) run(ctx context.Context) error {
-	if safe, err := t.suitsAllSchemas(ctx); safe || err != nil {
+	safe, err := t.suitsAllSchemas(ctx)
+	if safe || err != nil {
 		return err
 	}
 	// Other writers may commit while the files are read, so it ends only when it has caught up with them.

@@ -46,6 +46,16 @@ func (d Definition) Schema() (*spec.Schema, error) {
 	return s, c.refusal()
 }
 
+// CheckDefaults refuses a definition in which a column has a default that writers could not store.
+func (d Definition) CheckDefaults() error {
+	for i := range d.Fields {
+		if err := checkDefault([]string{d.Fields[i].Name}, &d.Fields[i]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // keyOptions returns the options that may stand for a schema's keys when it is defined.
 func keyOptions(s *spec.Schema) map[*option.Option]*[]string {
 	return map[*option.Option]*[]string{
