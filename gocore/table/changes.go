@@ -3,7 +3,6 @@ package table
 import (
 	"context"
 	"slices"
-	"time"
 
 	"github.com/paimon-go/paimon_go/gocore/audit"
 	"github.com/paimon-go/paimon_go/gocore/fault"
@@ -46,32 +45,14 @@ func (t *Table) NetChanges(ctx context.Context, request ChangesRequest) (*Scan, 
 // The filter may also use the table's other columns, and then keeps the changes whose old or new row passes. Such
 // columns among the request's choose the cells to look at.
 func (t *Table) Blame(ctx context.Context, request ChangesRequest) (*Scan, error) {
-	return t.openDerived(ctx, request, func(s *Scan) error { return s.pinBlame(request.Columns) })
+	return t.open(ctx, auditView, request.in(audit.Exact), func(s *Scan) error { return s.pinBlame(request.Columns) })
 }
 
 // Versions pins every version of each row, with _valid_from, _valid_to, _from_snapshot and _to_snapshot. The rows that
 // the range starts with begin at the snapshot that it starts after, and those that it ends with have no end.
 func (t *Table) Versions(ctx context.Context, request ChangesRequest) (*Scan, error) {
-	return t.openDerived(ctx, request, func(s *Scan) error { return s.pinVersions(ctx, request.Between) })
-}
-
-func (t *Table) openDerived(
-	ctx context.Context, request ChangesRequest, derive func(*Scan) error,
-) (_ *Scan, err error) {
-	asked := request.in(audit.Exact)
-	defer t.recordFailedRead(ctx, auditView, asked, time.Now(), &err)
-	s, err := t.pinView(ctx, auditView, asked)
-	if err != nil {
-		return nil, err
-	}
-	if err := derive(s); err != nil {
-		return nil, err
-	}
-	if err := s.prepare(ctx); err != nil {
-		return nil, err
-	}
-	s.warnOfUnpaddedKeys(ctx)
-	return s, nil
+	derive := func(s *Scan) error { return s.pinVersions(ctx, request.Between) }
+	return t.open(ctx, auditView, request.in(audit.Exact), derive)
 }
 
 // pinBlame tells the cells from the result's own columns. Those are all shown if the caller named only the table's.

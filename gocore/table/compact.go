@@ -1,11 +1,13 @@
 package table
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/paimon-go/paimon_go/gocore/activity"
 	"github.com/paimon-go/paimon_go/gocore/commit"
 	"github.com/paimon-go/paimon_go/gocore/compact"
+	"github.com/paimon-go/paimon_go/gocore/write"
 )
 
 // Compact merges each bucket of a primary-key table into one sorted run, or an append table's small files. If there is
@@ -34,6 +36,30 @@ func (t *Table) CompactWith(ctx context.Context, options compact.Options) (resul
 		return placed, nil
 	}
 	return result, err
+}
+
+// placePostponed gives real buckets to the postponed rows that a compaction would take. It returns its last commit,
+// or nil.
+func (t *Table) placePostponed(
+	ctx context.Context, compactor *compact.Compactor, options compact.Options,
+) (*commit.Result, error) {
+	scope, err := compactor.Postponed(ctx, options)
+	if err != nil || len(scope.Partitions) == 0 {
+		return nil, err
+	}
+	result, err := write.PlacePostponed(ctx, t.store, scope)
+	if err != nil || result.Snapshot == nil {
+		return nil, err
+	}
+	return cmp.Or(result.Compaction, result.Result), nil
+}
+
+// StageCompactionPart writes the files of one part that a compact.Spread was given, and returns its report.
+func (t *Table) StageCompactionPart(ctx context.Context, part string) (string, error) {
+	if err := t.refuseIfRestricted(ctx, "a compaction"); err != nil {
+		return "", err
+	}
+	return compact.StagePart(ctx, t.store, part)
 }
 
 // PlanCompaction says what CompactWith would do, and changes nothing.

@@ -2,6 +2,9 @@ package table
 
 import (
 	"fmt"
+	"os"
+
+	"github.com/paimon-go/paimon_go/gocore/storage"
 )
 
 // Reference is all that it takes to open a table again, in this process or another: see catalog.OpenTable. Its JSON
@@ -41,4 +44,21 @@ func (t *Table) Reference() Reference {
 		reference.Catalog, reference.Name, reference.ID = entry.CatalogOptions.With(nil), entry.Name, entry.ID
 	}
 	return reference
+}
+
+// SameAs reports whether two tables are one branch of one directory, however each was opened.
+func (t *Table) SameAs(other *Table) bool { return t.liesAt(other.store.Root, other.store.Branch) }
+
+func (t *Table) liesAt(location, branch string) bool {
+	return branch == t.store.Branch && isSameDirectory(location, t.store.Root)
+}
+
+// isSameDirectory also knows a local directory under another name, as a symbolic link or a second mount gives it.
+func isSameDirectory(a, b string) bool {
+	if a == b || a == "" || !storage.CapabilitiesOf(a).OSPaths || !storage.CapabilitiesOf(b).OSPaths {
+		return a == b
+	}
+	first, firstErr := os.Stat(a)
+	second, secondErr := os.Stat(b)
+	return firstErr == nil && secondErr == nil && os.SameFile(first, second)
 }

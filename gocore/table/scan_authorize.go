@@ -56,7 +56,7 @@ func (s *Scan) checkAccess(ctx context.Context) (err error) {
 	if !needed {
 		return scan.CheckAccess(latest.Options, store.Dynamic)
 	}
-	if _, ofRows := rowViews[s.pin.View]; !ofRows {
+	if !s.showsRows() {
 		return fault.Unsupported.Errorf("%s is set, and the system table %s would tell of rows that the catalog may "+
 			"hide; only audit_log, binlog and ro can be read", option.QueryAuth.Key, s.pin.View)
 	}

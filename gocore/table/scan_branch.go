@@ -30,13 +30,9 @@ type otherBranch struct {
 	Range                    *audit.Range   `json:",omitempty"`
 }
 
-// listsPartitions has the tables of metadata in which both branches show. Their first column is the partition.
-var listsPartitions = []string{"partitions", "files", "file_key_ranges"}
-
 // branchOption returns the option that names the other branch, if the view heeds it, and that name.
 func (s *Scan) branchOption() (named option.Of[string], name string) {
-	_, ofRows := rowViews[s.pin.View]
-	if !ofRows && !slices.Contains(listsPartitions, s.pin.View) {
+	if !s.showsPartitions() {
 		return named, ""
 	}
 	for _, named := range []option.Of[string]{option.FallbackBranch, option.PrimaryBranch} {

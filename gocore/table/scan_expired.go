@@ -54,8 +54,9 @@ func (s *Scan) firstExpired(ctx context.Context) (int64, error) {
 		if state == nil {
 			continue
 		}
-		held, err := keepsRows(ctx, b, state)
-		if !held || err != nil {
+		isIt := func(held *spec.Snapshot) bool { return liveness.SameCommit(held, state) }
+		held, err := findHeld(ctx, b, b.Numbered(meta.Snapshots, state.ID), isIt)
+		if held == nil || err != nil {
 			return state.ID, err
 		}
 	}
@@ -70,16 +71,24 @@ func keepsChanges(ctx context.Context, b *liveness.Branch, id int64) bool {
 	})
 }
 
-// keepsRows reports whether a snapshot is still there, itself or under a tag.
-func keepsRows(ctx context.Context, b *liveness.Branch, snapshot *spec.Snapshot) (bool, error) {
+// findHeld returns a wanted snapshot that a tag or one other holder has, or nil.
+func findHeld(
+	ctx context.Context, b *liveness.Branch, other *liveness.Holder, wanted func(*spec.Snapshot) bool,
+) (*spec.Snapshot, error) {
 	holders, err := b.List(ctx, meta.Tags)
 	if err != nil {
-		return false, err
+		return nil, err
 	}
-	holders = append(holders, b.Numbered(meta.Snapshots, snapshot.ID))
-	err = liveness.Load(ctx, holders...)
-	holdsIt := func(h *liveness.Holder) bool { return h.Err == nil && liveness.SameCommit(h.Snapshot, snapshot) }
-	return slices.ContainsFunc(holders, holdsIt), err
+	holders = append(holders, other)
+	if err := liveness.Load(ctx, holders...); err != nil {
+		return nil, err
+	}
+	for _, holder := range holders {
+		if holder.Err == nil && wanted(holder.Snapshot) {
+			return holder.Snapshot, nil
+		}
+	}
+	return nil, nil
 }
 
 // explainingStream passes a stream's failure through explainMissing.

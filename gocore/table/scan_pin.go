@@ -39,6 +39,17 @@ var rowViews = map[string]rowView{
 	binlogView:        {levels: scan.AllLevels, audits: true},
 }
 
+// showsRows reports whether the view is made of the table's rows.
+func (s *Scan) showsRows() bool {
+	_, ofRows := rowViews[s.pin.View]
+	return ofRows
+}
+
+// showsPartitions reports whether the view is of rows, or is a table of metadata whose first column is the partition.
+func (s *Scan) showsPartitions() bool {
+	return s.showsRows() || slices.Contains([]string{"partitions", "files", "file_key_ranges"}, s.pin.View)
+}
+
 // pin is all that decides a scan's rows.
 type pin struct {
 	View                     string
@@ -66,12 +77,12 @@ type pin struct {
 
 // Scan pins the table's rows.
 func (t *Table) Scan(ctx context.Context, request scan.Request) (*Scan, error) {
-	return t.open(ctx, rowsView, request)
+	return t.open(ctx, rowsView, request, nil)
 }
 
 // AuditLog pins every row with its change kind: one for each key or, with a range, each change in it.
 func (t *Table) AuditLog(ctx context.Context, request scan.Request) (*Scan, error) {
-	return t.open(ctx, auditView, request)
+	return t.open(ctx, auditView, request, nil)
 }
 
 // SystemTable pins one of Java's system tables, such as "snapshots". Its name may start with "$".
@@ -80,12 +91,12 @@ func (t *Table) SystemTable(ctx context.Context, name string, request scan.Reque
 	if view == rowsView {
 		return nil, unknownView(name)
 	}
-	return t.open(ctx, view, request)
+	return t.open(ctx, view, request, nil)
 }
 
 // Fields returns every column of a view: "" for the table's rows, "audit_log", or a system table.
 func (t *Table) Fields(ctx context.Context, view string) ([]types.Field, error) {
-	s, err := t.open(ctx, view, scan.Request{})
+	s, err := t.open(ctx, view, scan.Request{}, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -102,9 +113,15 @@ func unknownView(name string) error {
 		"there is no system table %q here; there are %s", name, strings.Join(names[1:], ", "))
 }
 
-func (t *Table) open(ctx context.Context, view string, request scan.Request) (_ *Scan, err error) {
+// open makes a scan of a view. derive, unless nil, changes its pin before anything follows from that.
+func (t *Table) open(
+	ctx context.Context, view string, request scan.Request, derive func(*Scan) error,
+) (_ *Scan, err error) {
 	defer t.recordFailedRead(ctx, view, request, time.Now(), &err)
 	s, err := t.pinView(ctx, view, request)
+	if err == nil && derive != nil {
+		err = derive(s)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -144,7 +161,7 @@ func (s *Scan) pinHistory(ctx context.Context, request scan.Request) error {
 	if err != nil {
 		return err
 	}
-	if _, ofRows := rowViews[s.pin.View]; !ofRows {
+	if !s.showsRows() {
 		// As in Java, a table of metadata passes over options that it has no use for. An argument is a mistake.
 		travels := system.Travels(s.pin.View)
 		at := scan.Bound{Snapshot: request.Snapshot, Tag: request.Tag, TimestampMillis: request.TimestampMillis}
@@ -176,10 +193,10 @@ func (s *Scan) pinHistory(ctx context.Context, request scan.Request) error {
 		return fault.InvalidArgument.Errorf("%s needs a range of commits; give between too", advice.Mode(request.Mode))
 	}
 	s.pin.Latest = selector.At.IsOpen()
-	switch _, ofRows := rowViews[s.pin.View]; {
-	case s.pin.Latest && (ofRows || slices.Contains(listsPartitions, s.pin.View)):
+	switch {
+	case s.pin.Latest && s.showsPartitions():
 		s.pin.Snapshot, err = scan.Current(ctx, store, store.Options(s.latest))
-	case ofRows || system.Travels(s.pin.View):
+	case s.showsRows() || system.Travels(s.pin.View):
 		s.pin.Snapshot, err = scan.Travel(ctx, store, selector.At)
 	default:
 		// The tags, schemas and the like of a table that has lost its snapshots are what it takes to repair it.

@@ -84,18 +84,9 @@ func (r commitRef) find(ctx context.Context, store *meta.Store) (*spec.Snapshot,
 	if err != nil {
 		return nil, err
 	}
-	holders, err := branch.List(ctx, meta.Tags)
-	if err != nil {
-		return nil, err
-	}
-	holders = append(holders, branch.Numbered(meta.Changelogs, r.ID))
-	if err := liveness.Load(ctx, holders...); err != nil {
-		return nil, err
-	}
-	for _, holder := range holders {
-		if r.is(holder.Snapshot) {
-			return holder.Snapshot, nil
-		}
+	snapshot, err = findHeld(ctx, branch, branch.Numbered(meta.Changelogs, r.ID), r.is)
+	if snapshot != nil || err != nil {
+		return snapshot, err
 	}
 	return nil, fault.Missing(fault.Snapshot, strconv.FormatInt(r.ID, 10),
 		"snapshot %d of %s has expired or been removed since this scan was made; make a new scan", r.ID, store)

@@ -67,6 +67,23 @@ func (tx *Transaction) Merge(ctx context.Context, origin Origin, source array.Re
 	})
 }
 
+// MergeEvolving is Merge with the effect of write.Request.MergeSchema. The new schema stays whatever becomes of the
+// transaction.
+func (tx *Transaction) MergeEvolving(
+	ctx context.Context, origin Origin, source array.RecordReader, how write.Merge,
+) error {
+	return tx.from(ctx, origin, source, write.Request{Operation: "merge"}, func() error {
+		return tx.inner.MergeEvolving(ctx, source, how)
+	})
+}
+
+// UpdateEvolving is Update after the schema has been made to fit a sample of the new values, as in MergeEvolving.
+func (tx *Transaction) UpdateEvolving(
+	ctx context.Context, sample array.RecordReader, set *write.Formula, where write.Condition,
+) error {
+	return tx.step(ctx, "update", func() error { return tx.inner.UpdateEvolving(ctx, sample, set, where) })
+}
+
 // Write is Table.WriteFrom as a statement. If the rows come from a scan of the table's own latest snapshot, Commit is a
 // fault.CommitConflict once that scan would give others.
 func (tx *Transaction) Write(ctx context.Context, origin Origin, rows array.RecordReader, request write.Request) error {
@@ -90,15 +107,14 @@ func (tx *Transaction) from(
 }
 
 func (tx *Transaction) dependOn(origin Origin) {
-	store := tx.table.store
-	if origin.Latest != nil && origin.Location == store.Root && origin.Branch == store.Branch {
+	if origin.Latest != nil && tx.table.liesAt(origin.Location, origin.Branch) {
 		tx.inner.DependOn(*origin.Latest, origin.scan.firstFilter())
 	}
 }
 
 // firstFilter passes all the rows that a scan, which may be nil, depends on.
 func (s *Scan) firstFilter() (filter *predicate.Filter) {
-	if s == nil || s.pin.View != "" {
+	if s == nil || s.pin.View != rowsView {
 		return nil
 	}
 	for _, step := range s.pin.Steps {
