@@ -10,6 +10,8 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/cdata"
 
 	"github.com/paimon-go/paimon_go/gocore/fault"
+	"github.com/paimon-go/paimon_go/gocore/ingest"
+	"github.com/paimon-go/paimon_go/gocore/types"
 )
 
 func init() {
@@ -35,6 +37,15 @@ func (c *call) rows() (array.RecordReader, error) {
 		return nil, fault.InvalidArgument.Errorf("the operation needs Arrow data or a schema, and was given none")
 	}
 	return c.input, nil
+}
+
+// fields returns the columns of the Arrow schema that the host gave.
+func (c *call) fields() ([]types.Field, error) {
+	rows, err := c.rows()
+	if err != nil {
+		return nil, err
+	}
+	return ingest.Fields(rows.Schema().Fields())
 }
 
 // input is a reader of batches that the host pushes. It asks for one ahead, so that both sides work at once.

@@ -1,9 +1,6 @@
 package main
 
 import (
-	"github.com/apache/arrow-go/v18/arrow"
-	"github.com/apache/arrow-go/v18/arrow/array"
-
 	"github.com/paimon-go/paimon_go/gocore/column"
 	"github.com/paimon-go/paimon_go/gocore/fault"
 	"github.com/paimon-go/paimon_go/gocore/table"
@@ -51,13 +48,6 @@ func init() {
 			batch.Free()
 			return nil, err
 		}
-		schema := types.ArrowSchema(fields)
-		record := batch.Export(schema)
-		defer record.Release()
-		rows, err := array.NewRecordReader(schema, []arrow.RecordBatch{record})
-		if err != nil {
-			return nil, err
-		}
-		return c.collect(rows)
+		return c.collect(column.Records(types.ArrowSchema(fields), column.StreamOf(batch)), nil)
 	})
 }

@@ -11,6 +11,24 @@ type named struct {
 	Name string `json:"name"`
 }
 
+// foundTable is a catalog.Found as a result.
+type foundTable struct {
+	Name     string      `json:"name"`
+	Location string      `json:"location"`
+	Error    *errorReply `json:"error"`
+}
+
+func foundTables(found []catalog.Found, err error) ([]foundTable, error) {
+	tables := make([]foundTable, len(found))
+	for i, one := range found {
+		tables[i] = foundTable{Name: one.Name, Location: one.Location}
+		if one.Err != nil {
+			tables[i].Error = failure(one.Err).Error
+		}
+	}
+	return tables, err
+}
+
 func init() {
 	reads("catalog.open", func(c *call, _ none, arguments opening) (any, error) {
 		ctx := c.ctx
@@ -37,11 +55,7 @@ func init() {
 		return warehouse.AllTables(c.ctx)
 	})
 	reads("catalog.system_table", func(c *call, warehouse *catalog.Catalog, arguments named) (any, error) {
-		records, err := warehouse.SystemTable(c.ctx, arguments.Name)
-		if err != nil {
-			return nil, err
-		}
-		return c.collect(records)
+		return c.collect(warehouse.SystemTable(c.ctx, arguments.Name))
 	})
 	reads("catalog.locate", func(_ *call, warehouse *catalog.Catalog, arguments struct {
 		Database string `json:"database"`
@@ -49,6 +63,16 @@ func init() {
 	}) (any, error) {
 		return warehouse.Locate(catalog.Identifier{Database: arguments.Database, Table: arguments.Table}), nil
 	})
+	reads("catalog.find_tables", func(c *call, _ none, where struct {
+		Location string            `json:"location"`
+		Options  map[string]string `json:"options"`
+	}) (any, error) {
+		return foundTables(catalog.FindTables(c.ctx, where.Location, where.Options))
+	})
+	reads("catalog.find", func(c *call, warehouse *catalog.Catalog, arguments named) (any, error) {
+		return foundTables(warehouse.Find(c.ctx, arguments.Name))
+	})
+
 	reads("catalog.list_databases", func(c *call, warehouse *catalog.Catalog, _ none) (any, error) {
 		return warehouse.Databases(c.ctx)
 	})

@@ -19,11 +19,7 @@ func init() {
 		return c.scan(t.Versions(c.ctx, request))
 	})
 	reads("table.history", func(c *call, t *table.Table, request table.HistoryRequest) (any, error) {
-		records, err := t.History(c.ctx, request)
-		if err != nil {
-			return nil, err
-		}
-		return c.collect(records)
+		return c.collect(t.History(c.ctx, request))
 	})
 	reads("scan.summary", func(c *call, s *table.Scan, arguments struct {
 		Between *[2]scan.Bound `json:"between"`

@@ -51,6 +51,21 @@ func alterColumn(c *call, t *table.Table, arguments alterArguments) (any, error)
 	return nil, t.Alter(c.ctx, ddl.AlterColumn(arguments.path(), change))
 }
 
+// newTable is the arguments that describe a table, but for its columns.
+type newTable struct {
+	named
+	PrimaryKeys   []string          `json:"primary_keys"`
+	PartitionKeys []string          `json:"partition_keys"`
+	Options       map[string]string `json:"options"`
+	Comment       *string           `json:"comment"`
+}
+
+func (n newTable) definition(fields []types.Field) ddl.Definition {
+	return ddl.Definition{
+		Fields: fields, PrimaryKeys: n.PrimaryKeys, PartitionKeys: n.PartitionKeys, Options: n.Options, Comment: n.Comment,
+	}
+}
+
 func init() {
 	changes("table.add_column", func(c *call, t *table.Table, arguments columnArguments) (any, error) {
 		field, err := c.field()
@@ -85,16 +100,12 @@ func init() {
 		return nil, warehouse.CreateDatabase(c.ctx, arguments.Name)
 	})
 	changes("catalog.create_table", func(c *call, warehouse *catalog.Catalog, arguments struct {
-		named
-		PrimaryKeys   []string          `json:"primary_keys"`
-		PartitionKeys []string          `json:"partition_keys"`
-		Options       map[string]string `json:"options"`
-		Comment       *string           `json:"comment"`
+		newTable
 		// Load says that rows follow the schema. Scan is the one, if any, that gives them.
 		Load bool   `json:"load"`
 		Scan handle `json:"scan"`
 	}) (any, error) {
-		rows, err := c.rows()
+		rows, origin, err := c.rowsFrom(arguments.Scan)
 		if err != nil {
 			return nil, err
 		}
@@ -102,18 +113,23 @@ func init() {
 		if err != nil {
 			return nil, err
 		}
-		definition := ddl.Definition{
-			Fields: fields, PrimaryKeys: arguments.PrimaryKeys, PartitionKeys: arguments.PartitionKeys,
-			Options: arguments.Options, Comment: arguments.Comment,
-		}
+		definition := arguments.definition(fields)
 		if !arguments.Load {
 			return c.table(warehouse.CreateTable(c.ctx, arguments.Name, definition))
 		}
-		origin, err := writeArguments{Scan: arguments.Scan}.origin()
-		if err != nil {
+		return c.table(warehouse.CreateTableFrom(c.ctx, arguments.Name, definition, origin, rows))
+	})
+	// SQL can spell types and defaults that Arrow cannot, so these columns come as in a schema file.
+	changes("catalog.create_declared_table", func(c *call, warehouse *catalog.Catalog, arguments struct {
+		newTable
+		Fields []types.Field `json:"fields"`
+	}) (any, error) {
+		definition := arguments.definition(arguments.Fields)
+		if err := definition.CheckDefaults(); err != nil {
 			return nil, err
 		}
-		return c.table(warehouse.CreateTableFrom(c.ctx, arguments.Name, definition, origin, c.input))
+		_, err := warehouse.CreateTable(c.ctx, arguments.Name, definition)
+		return nil, err
 	})
 	changes("catalog.drop_database", func(c *call, warehouse *catalog.Catalog, arguments struct {
 		named
@@ -130,15 +146,6 @@ func init() {
 	changes("catalog.drop_table", func(c *call, warehouse *catalog.Catalog, arguments named) (any, error) {
 		return nil, warehouse.DropTable(c.ctx, arguments.Name)
 	})
-}
-
-// fields returns the columns of the Arrow schema that the host gave.
-func (c *call) fields() ([]types.Field, error) {
-	rows, err := c.rows()
-	if err != nil {
-		return nil, err
-	}
-	return ingest.Fields(rows.Schema().Fields())
 }
 
 // field is fields for a schema of one column.

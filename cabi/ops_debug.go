@@ -38,11 +38,7 @@ func init() {
 		})
 	})
 	reads("debug.echo", func(c *call, _, _ none) (any, error) {
-		rows, err := c.rows()
-		if err != nil {
-			return nil, err
-		}
-		return c.collect(rows)
+		return c.collect(c.rows())
 	})
 }
 

@@ -3,8 +3,6 @@ package main
 import (
 	"context"
 
-	"github.com/paimon-go/paimon_go/gocore/catalog"
-	"github.com/paimon-go/paimon_go/gocore/fault"
 	"github.com/paimon-go/paimon_go/gocore/maintain"
 	"github.com/paimon-go/paimon_go/gocore/table"
 )
@@ -28,35 +26,7 @@ type deletion struct {
 	freeing
 }
 
-// foundTable is a catalog.Found as a result.
-type foundTable struct {
-	Name     string      `json:"name"`
-	Location string      `json:"location"`
-	Error    *errorReply `json:"error"`
-}
-
-func foundTables(found []catalog.Found, err error) ([]foundTable, error) {
-	tables := make([]foundTable, len(found))
-	for i, one := range found {
-		tables[i] = foundTable{Name: one.Name, Location: one.Location}
-		if one.Err != nil {
-			tables[i].Error = &errorReply{Kind: fault.KindOf(one.Err), Message: one.Err.Error()}
-		}
-	}
-	return tables, err
-}
-
 func init() {
-	reads("catalog.find_tables", func(c *call, _ none, where struct {
-		Location string            `json:"location"`
-		Options  map[string]string `json:"options"`
-	}) (any, error) {
-		return foundTables(catalog.FindTables(c.ctx, where.Location, where.Options))
-	})
-	reads("catalog.find", func(c *call, warehouse *catalog.Catalog, arguments named) (any, error) {
-		return foundTables(warehouse.Find(c.ctx, arguments.Name))
-	})
-
 	changes("table.expire_snapshots", func(c *call, t *table.Table, retention maintain.Retention) (any, error) {
 		return t.ExpireSnapshots(c.ctx, retention)
 	})

@@ -7,12 +7,9 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 
-	"github.com/paimon-go/paimon_go/gocore/catalog"
-	"github.com/paimon-go/paimon_go/gocore/ddl"
 	"github.com/paimon-go/paimon_go/gocore/fault"
 	"github.com/paimon-go/paimon_go/gocore/predicate"
 	"github.com/paimon-go/paimon_go/gocore/table"
-	"github.com/paimon-go/paimon_go/gocore/types"
 	"github.com/paimon-go/paimon_go/gocore/write"
 )
 
@@ -76,7 +73,8 @@ func (a *answers) Retain()                        { a.holders.Add(1) }
 
 func (a *answers) Release() {
 	// holders counts those beyond the first.
-	if a.holders.Add(-1) < 0 {
+	others := a.holders.Add(-1)
+	if others < 0 {
 		a.batch.Release()
 	}
 }
@@ -122,25 +120,6 @@ func init() {
 		if err == nil {
 			tx.DependOn(s)
 		}
-		return nil, err
-	})
-	// SQL can spell types and defaults that Arrow cannot, so these columns come as in a schema file.
-	changes("catalog.create_declared_table", func(c *call, warehouse *catalog.Catalog, arguments struct {
-		named
-		Fields        []types.Field     `json:"fields"`
-		PrimaryKeys   []string          `json:"primary_keys"`
-		PartitionKeys []string          `json:"partition_keys"`
-		Options       map[string]string `json:"options"`
-		Comment       *string           `json:"comment"`
-	}) (any, error) {
-		definition := ddl.Definition{
-			Fields: arguments.Fields, PrimaryKeys: arguments.PrimaryKeys, PartitionKeys: arguments.PartitionKeys,
-			Options: arguments.Options, Comment: arguments.Comment,
-		}
-		if err := definition.CheckDefaults(); err != nil {
-			return nil, err
-		}
-		_, err := warehouse.CreateTable(c.ctx, arguments.Name, definition)
 		return nil, err
 	})
 	reads("scan.check_complete", func(c *call, s *table.Scan, _ none) (any, error) { return nil, s.CheckComplete(c.ctx) })

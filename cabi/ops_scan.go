@@ -11,15 +11,10 @@ func init() {
 		// View is "" for the table's rows, "audit_log", or another system table's name.
 		View string `json:"view"`
 	}) (any, error) {
-		request := arguments.Request
-		switch arguments.View {
-		case "":
-			return c.scan(t.Scan(c.ctx, request))
-		case "audit_log":
-			return c.scan(t.AuditLog(c.ctx, request))
-		default:
-			return c.scan(t.SystemTable(c.ctx, arguments.View, request))
+		if arguments.View == "" {
+			return c.scan(t.Scan(c.ctx, arguments.Request))
 		}
+		return c.scan(t.SystemTable(c.ctx, arguments.View, arguments.Request))
 	})
 	reads("table.resume", func(c *call, t *table.Table, arguments struct {
 		State string `json:"state"`
@@ -49,11 +44,7 @@ func init() {
 	reads("scan.explain", func(c *call, s *table.Scan, _ none) (any, error) { return s.Explain(c.ctx) })
 	reads("scan.stream", func(c *call, s *table.Scan, _ none) (any, error) { return c.stream(s.Records) })
 	reads("scan.collect", func(c *call, s *table.Scan, _ none) (any, error) {
-		records, err := s.Collect(c.ctx)
-		if err != nil {
-			return nil, err
-		}
-		return c.collect(records)
+		return c.collect(s.Collect(c.ctx))
 	})
 }
 

@@ -31,6 +31,12 @@ func init() {
 			"branch":         t.Store().Branch,
 		}, nil
 	})
+	reads("table.same_as", func(_ *call, t *table.Table, arguments struct {
+		Table handle `json:"table"`
+	}) (any, error) {
+		other, err := lookUp[*table.Table](arguments.Table)
+		return err == nil && t.SameAs(other), err
+	})
 	reads("table.latest_snapshot_id", func(c *call, t *table.Table, _ none) (any, error) {
 		return t.LatestSnapshotID(c.ctx)
 	})

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"sync"
 
@@ -32,7 +31,8 @@ func (t *transaction) close() {
 func statement[Arguments any](name string, run func(*call, *table.Transaction, Arguments) (any, error)) {
 	changes(name, func(c *call, t *transaction, arguments Arguments) (any, error) {
 		// To wait could be for ever: the call that has it may be waiting for the thread that made this one.
-		if !t.mu.TryLock() {
+		locked := t.mu.TryLock()
+		if !locked {
 			return nil, fault.InvalidArgument.Errorf("a statement of this transaction is still running; run one at a time")
 		}
 		defer t.mu.Unlock()
@@ -98,9 +98,8 @@ func init() {
 		return nil, tx.Delete(c.asking(), where.condition())
 	})
 	statement("transaction.merge", func(c *call, tx *table.Transaction, arguments mergeArguments) (any, error) {
-		rows, rowsErr := c.rows()
-		origin, originErr := writeArguments{Scan: arguments.Scan}.origin()
-		if err := cmp.Or(rowsErr, originErr); err != nil {
+		rows, origin, err := c.rowsFrom(arguments.Scan)
+		if err != nil {
 			return nil, err
 		}
 		if arguments.MergeSchema {
@@ -109,9 +108,8 @@ func init() {
 		return nil, tx.Merge(c.asking(), origin, rows, arguments.merge())
 	})
 	statement("transaction.write", func(c *call, tx *table.Transaction, arguments writeArguments) (any, error) {
-		rows, rowsErr := c.rows()
-		origin, originErr := arguments.origin()
-		if err := cmp.Or(rowsErr, originErr); err != nil {
+		rows, origin, err := c.rowsFrom(arguments.Scan)
+		if err != nil {
 			return nil, err
 		}
 		return nil, tx.Write(c.asking(), origin, rows, arguments.Request)

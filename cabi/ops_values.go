@@ -9,11 +9,7 @@ import (
 func init() {
 	// values.columns takes a schema, and gives the target for values.convert.
 	reads("values.columns", func(c *call, _ none, _ none) (any, error) {
-		rows, err := c.rows()
-		if err != nil {
-			return nil, err
-		}
-		fields, err := ingest.Fields(rows.Schema().Fields())
+		fields, err := c.fields()
 		if err != nil {
 			return nil, err
 		}
@@ -29,6 +25,6 @@ func init() {
 		if err != nil {
 			return nil, err
 		}
-		return c.collect(column.Records(types.ArrowSchema(fields), converted))
+		return c.collect(column.Records(types.ArrowSchema(fields), converted), nil)
 	})
 }

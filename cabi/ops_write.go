@@ -1,7 +1,7 @@
 package main
 
 import (
-	"cmp"
+	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/paimon-go/paimon_go/gocore/table"
 	"github.com/paimon-go/paimon_go/gocore/write"
@@ -16,15 +16,17 @@ type writeArguments struct {
 	Position int `json:"position"`
 }
 
-func (a writeArguments) origin() (table.Origin, error) {
-	if a.Scan == 0 {
-		return table.Origin{}, nil
+// rowsFrom is rows for a write, with the origin of the scan, or 0 for none, that gives them.
+func (c *call) rowsFrom(scan handle) (array.RecordReader, table.Origin, error) {
+	rows, err := c.rows()
+	if err != nil || scan == 0 {
+		return rows, table.Origin{}, err
 	}
-	s, err := lookUp[*table.Scan](a.Scan)
+	s, err := lookUp[*table.Scan](scan)
 	if err != nil {
-		return table.Origin{}, err
+		return nil, table.Origin{}, err
 	}
-	return s.Origin(), nil
+	return rows, s.Origin(), nil
 }
 
 // stagedArguments has the state of some staged writes, as table.stage returns it.
@@ -55,17 +57,15 @@ func visibleAt(result *write.Result, err error) (any, error) {
 func init() {
 	reads("scan.complete", func(c *call, s *table.Scan, _ none) (any, error) { return c.scan(s.Complete(), nil) })
 	changes("table.write", func(c *call, t *table.Table, arguments writeArguments) (any, error) {
-		rows, rowsErr := c.rows()
-		origin, originErr := arguments.origin()
-		if err := cmp.Or(rowsErr, originErr); err != nil {
+		rows, origin, err := c.rowsFrom(arguments.Scan)
+		if err != nil {
 			return nil, err
 		}
 		return visibleAt(t.WriteFrom(c.ctx, origin, rows, arguments.Request))
 	})
 	changes("table.stage", func(c *call, t *table.Table, arguments writeArguments) (any, error) {
-		rows, rowsErr := c.rows()
-		origin, originErr := arguments.origin()
-		if err := cmp.Or(rowsErr, originErr); err != nil {
+		rows, origin, err := c.rowsFrom(arguments.Scan)
+		if err != nil {
 			return nil, err
 		}
 		options := table.StageOptions{Origin: origin, Position: arguments.Position}

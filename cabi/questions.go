@@ -84,11 +84,7 @@ func init() {
 		select {
 		case asked := <-running.questions.asked:
 			defer asked.rows.Release()
-			reader, err := array.NewRecordReader(asked.rows.Schema(), []arrow.RecordBatch{asked.rows})
-			if err != nil {
-				return nil, err
-			}
-			rows, err := c.collect(reader)
+			rows, err := c.collect(array.NewRecordReader(asked.rows.Schema(), []arrow.RecordBatch{asked.rows}))
 			return map[string]any{"formula": asked.formula, "rows": rows}, err
 		case <-running.ctx.Done():
 			return nil, context.Cause(running.ctx)
@@ -105,7 +101,8 @@ func init() {
 		if err != nil {
 			return nil, err
 		}
-		if !rows.Next() {
+		given := rows.Next()
+		if !given {
 			return nil, cmp.Or(rows.Err(), fault.InvalidArgument.Errorf("an answer is one batch, and none was given"))
 		}
 		answer := rows.RecordBatch()

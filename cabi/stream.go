@@ -59,8 +59,12 @@ func (c *call) stream(open func(context.Context) (array.RecordReader, error)) (h
 	return c.keep(s), nil
 }
 
-// collect reads source to its end, releases it, and returns a handle to a stream that never blocks.
-func (c *call) collect(source array.RecordReader) (handle, error) {
+// collect reads source to its end, releases it, and returns a handle to a stream that never blocks. An error is passed
+// on.
+func (c *call) collect(source array.RecordReader, err error) (handle, error) {
+	if err != nil {
+		return 0, err
+	}
 	s := &stream{schema: source.Schema(), source: source, cancel: func() {}}
 	id := c.keep(s)
 	for s.source != nil {
@@ -138,18 +142,25 @@ func (s *stream) share() handle {
 	return newHandle(s)
 }
 
+// isDrained reports whether nothing is left to free. It does not wait for a read that is under way.
+func (s *stream) isDrained() bool {
+	locked := s.mu.TryLock()
+	if !locked {
+		return false
+	}
+	defer s.mu.Unlock()
+	return s.source == nil && len(s.ready) == 0
+}
+
 func (s *stream) close() {
 	// holders counts the handles beyond the first.
-	if s.holders.Add(-1) >= 0 {
+	others := s.holders.Add(-1)
+	if others >= 0 {
 		return
 	}
 	s.cancel()
-	if s.mu.TryLock() {
-		drained := s.source == nil && len(s.ready) == 0
-		s.mu.Unlock()
-		if drained {
-			return
-		}
+	if s.isDrained() {
+		return
 	}
 	freed := make(chan struct{})
 	parallel.Go(func() error {

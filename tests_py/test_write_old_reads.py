@@ -58,7 +58,21 @@ def test_a_delete_conflicts_only_if_one_of_its_keys_has_changed(paimon_catalog, 
     assert rows(table.scan()) == expected
 
 
-@pytest.mark.parametrize("write", [Table.delete, Table.overwrite])
+def overwrite_in_a_transaction(_catalog, table, scan):
+    with table.transaction() as tx:
+        tx.overwrite(scan)
+
+
+WRITING_BACK = {
+    "delete": lambda _, table, scan: table.delete(scan),
+    "overwrite": lambda _, table, scan: table.overwrite(scan),
+    "merge": lambda _, table, scan: table.merge(scan),
+    "transaction": overwrite_in_a_transaction,
+    "sql": lambda catalog, _, scan: catalog.sql("INSERT OVERWRITE db.t SELECT * FROM old", frames={"old": scan}),
+}
+
+
+@pytest.mark.parametrize("write", WRITING_BACK)
 def test_a_scan_through_a_link_is_the_tables_own(paimon_catalog, tmp_path, write):
     table = paimon_catalog.create_table("db.t", PAIRS, ["id"])
     table.upsert([{"id": 1, "v": "old"}])
@@ -66,7 +80,8 @@ def test_a_scan_through_a_link_is_the_tables_own(paimon_catalog, tmp_path, write
     scan = Table(tmp_path / "link").scan()
     table.upsert([{"id": 1, "v": "new"}])
     with pytest.raises(CommitConflict):
-        write(table, scan)
+        WRITING_BACK[write](paimon_catalog, table, scan)
+    assert rows(table.scan()) == [(1, "new")]
 
 
 def test_a_delete_of_a_chosen_snapshot_or_of_splits_does_not_conflict(paimon_catalog):

@@ -128,8 +128,7 @@ class WritingSession(CopyingSession):
 
     def _taken(self, rows: Scan | pa.Table, table: Table | None, *, is_current: bool = False) -> Readable | pa.Table:
         source = rows._table if isinstance(rows, Scan) else table
-        is_own = source is not None and source._location == self._table._location
-        is_own = is_own and getattr(source, "branch", None) == self._table.branch
+        is_own = source is not None and self._table._call("table.same_as", table=source._handle.number)
         self.reads_table |= is_own
         if is_own and self._view is not None and is_current:
             return self._view
