@@ -4,6 +4,8 @@ import (
 	"slices"
 	"sync"
 	"unsafe"
+
+	"github.com/paimon-go/paimon_go/gocore/fault"
 )
 
 // Arena owns buffers outside Go's heap and frees them together. Whatever was allocated in it, views
@@ -13,8 +15,14 @@ import (
 type Arena struct {
 	mu      sync.Mutex
 	buffers [][]byte
-	size    int
+	// limit, unless 0, is the most that size may become.
+	size, limit int
 }
+
+// ErrTooLarge is the panic of a vector that would outgrow its arena's limit, or Arrow's 32-bit offsets. Whoever can
+// do so tries again with fewer rows, so its message speaks of what cannot be cut.
+var ErrTooLarge = fault.Unsupported.Errorf("values that must be in memory together, such as those of one row or one " +
+	"key, take more than 2 GiB in one column; store such values as blobs")
 
 // NewArena returns an empty arena.
 func NewArena() *Arena { return &Arena{} }
@@ -28,6 +36,25 @@ func (a *Arena) Free() {
 	defer a.mu.Unlock()
 	pool.give(a.buffers...)
 	a.buffers, a.size = a.buffers[:0], 0
+}
+
+// Limit has the arena panic with ErrTooLarge, rather than hold more than some bytes. 0 lifts the limit. The vector that
+// was growing keeps the values that it had before the call that panicked, but can take no more.
+func (a *Arena) Limit(bytes int) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.limit = bytes
+}
+
+// LimitLike gives the arena the limit of another, which may be nil.
+func (a *Arena) LimitLike(other *Arena) {
+	bytes := 0
+	if other != nil {
+		other.mu.Lock()
+		bytes = other.limit
+		other.mu.Unlock()
+	}
+	a.Limit(bytes)
 }
 
 // Size is the memory that the arena holds, in bytes.
@@ -45,12 +72,19 @@ func Make[T any](a *Arena, n int) []T {
 	if a == nil {
 		return make([]T, n)
 	}
-	buffer := pool.take(n * sizeOf[T]())
+	return Cast[T](a.take(n * sizeOf[T]()))[:n]
+}
+
+func (a *Arena) take(size int) []byte {
 	a.mu.Lock()
+	defer a.mu.Unlock()
+	if a.limit > 0 && a.size+size > a.limit {
+		panic(ErrTooLarge)
+	}
+	buffer := pool.take(size)
 	a.buffers = append(a.buffers, buffer)
 	a.size += len(buffer)
-	a.mu.Unlock()
-	return Cast[T](buffer)[:n]
+	return buffer
 }
 
 // Release gives back, ahead of Free, a slice that Make or Grow returned.
@@ -77,7 +111,11 @@ func Grow[T any](a *Arena, values []T, n int) []T {
 		return values
 	}
 	moved := Make[T](a, max(len(values)+n, cap(values)+cap(values)/2))[:len(values)]
-	copy(moved, values)
+	if a != nil && len(values)*sizeOf[T]() > hugeBuffer {
+		move(Cast[byte](moved), Cast[byte](values))
+	} else {
+		copy(moved, values)
+	}
 	Release(a, values)
 	return moved
 }

@@ -9,6 +9,6 @@
 //     may touch it after the arena is freed. A nil arena uses Go's heap.
 //   - Appending may move a vector's memory, and so ends every view of it.
 //   - Freed buffers are used again, so new memory is not zero. Whoever extends a vector fills it in.
-//   - A vector that would outgrow Arrow's 32-bit offsets, or memory that cannot be had, panics with a classified error,
-//     which fault.Recover returns as it is.
+//   - A vector that would outgrow Arrow's 32-bit offsets or its arena's limit, or memory that cannot be had, panics
+//     with a classified error, which fault.Recover returns as it is.
 package column

@@ -67,10 +67,27 @@ func (p *bufferPool) take(size int) (buffer []byte) {
 		buffer, s.buffers, s.untouched = s.buffers[top], s.buffers[:top], min(s.untouched, top)
 		p.idleBytes -= size
 	} else {
+		p.makeWayFor(size)
 		buffer = p.allocate(size)
 	}
 	p.usedBytes, p.quietTrims = p.usedBytes+size, 0
 	return buffer
+}
+
+// makeWayFor frees as much in large idle buffers as a new large one will take. Large sizes seldom recur, so a few of
+// each would otherwise add up to several times what is in use.
+func (p *bufferPool) makeWayFor(size int) {
+	if size <= largeBuffer {
+		return
+	}
+	keep := max(p.idleBytes-size, hugeBuffer)
+	for class, s := range p.shelves {
+		for class > largeBuffer && len(s.buffers) > 0 && p.idleBytes > keep {
+			p.system.free(s.buffers[0])
+			s.buffers, s.untouched = s.buffers[1:], max(s.untouched-1, 0)
+			p.idleBytes -= class
+		}
+	}
 }
 
 // allocate gives up the idle buffers before it fails, since they count towards a limit on the process too.

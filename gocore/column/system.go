@@ -11,6 +11,9 @@ const (
 	slabSize = 32 << 20
 	// warmUp is how much is mapped before huge pages are asked for: a small read should not pay to clear them.
 	warmUp = 4 << 20
+	// A buffer of more than largeBuffer has a slab to itself. One of more than hugeBuffer is not held twice as it grows.
+	largeBuffer = slabSize / 4
+	hugeBuffer  = 64 << 20
 )
 
 var (
@@ -51,7 +54,7 @@ func (m *systemMemory) allocate(size int) (_ []byte, err error) {
 
 // newSlab maps a slab for one very large buffer, or one that replaces the current slab.
 func (m *systemMemory) newSlab(size int) (*slab, error) {
-	shared, huge := size <= slabSize/4, m.mapped+size >= warmUp
+	shared, huge := size <= largeBuffer, m.mapped+size >= warmUp
 	if shared && huge {
 		size = slabSize
 	} else if shared {
@@ -73,6 +76,15 @@ func (m *systemMemory) newSlab(size int) (*slab, error) {
 		m.current = s
 	}
 	return s, nil
+}
+
+// move copies a large buffer, and gives its pages back as it goes. What src then holds is unspecified.
+func move(dst, src []byte) {
+	for len(src) > 0 {
+		n := copy(dst, src[:min(len(src), largeBuffer)])
+		_ = unix.Madvise(src[:n], discardAdvice)
+		dst, src = dst[n:], src[n:]
+	}
 }
 
 func (m *systemMemory) free(buffer []byte) {

@@ -3,7 +3,6 @@ package column
 import (
 	"math"
 
-	"github.com/paimon-go/paimon_go/gocore/fault"
 	"github.com/paimon-go/paimon_go/gocore/types"
 )
 
@@ -42,6 +41,9 @@ func New(arena *Arena, t *types.Type) *Vector {
 func NewAll(arena *Arena, fields []types.Field) []*Vector {
 	return New(arena, types.RowOf(fields...)).Children
 }
+
+// Arena returns the arena that v grows in. Values on their way to v belong there too, under the same limit.
+func (v *Vector) Arena() *Arena { return v.arena }
 
 // Reset empties v and keeps its memory.
 func (v *Vector) Reset() {
@@ -148,10 +150,10 @@ func (v *Vector) ExtendData(n int) []byte {
 	return v.Data[int(end)-n:]
 }
 
-// Offset narrows a position to Arrow's 32 bits. It panics, with a classified error, on one that is too large.
+// Offset narrows a position to Arrow's 32 bits. It panics, with ErrTooLarge, on one that is too large.
 func Offset(position int) int32 {
 	if position > math.MaxInt32 {
-		panic(fault.Unsupported.Errorf("one batch of a column holds more than 2 GiB; lower the option read.batch-size"))
+		panic(ErrTooLarge)
 	}
 	return int32(position)
 }

@@ -95,7 +95,7 @@ func (r *Reader) Append(dst *column.Vector, field int, rows column.Ranges) error
 	if !rehashes && decoded == stored.Type && stored.Type.SameValues(dst.Type) && sameNames(stored.Type, dst.Type) {
 		return r.decode(dst, at, rows)
 	}
-	old := column.New(r.arena, decoded)
+	old := column.New(dst.Arena(), decoded)
 	defer old.Release()
 	if err := r.decode(old, at, rows); err != nil {
 		return err
@@ -139,6 +139,18 @@ func sameNames(a, b *types.Type) bool {
 func (r *Reader) Close() {
 	r.decoder.Close()
 	r.arena.Free()
+}
+
+// PageBytes is that of format.Paged, for some fields together.
+func (f *File) PageBytes(fields []types.Field) (sum int64) {
+	paged, hasPages := f.decoder.(format.Paged)
+	for _, field := range fields {
+		stored, present := Stored(f.schema, field)
+		if hasPages && present {
+			sum += paged.PageBytes(stored)
+		}
+	}
+	return sum
 }
 
 // Zones returns a field's statistics for stretches of the given rows, or nil if there are none.

@@ -42,6 +42,7 @@ func (r *Reader) assembleVariants(decoded *column.Vector, at int, rows column.Ra
 	}
 	scratch := column.NewArena()
 	defer scratch.Free()
+	scratch.LimitLike(decoded.Arena())
 	metadata := sync.OnceValues(func() (*column.Vector, error) {
 		v := column.New(scratch, plan.Metadata)
 		return v, r.decoder.Append(v, plan.metadataAt, rows)

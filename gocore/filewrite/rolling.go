@@ -58,8 +58,10 @@ func (f *Factory) Start(target Target) (*Rolling, error) {
 	return &Rolling{factory: f, target: target, plan: p, packs: f.newPacks()}, err
 }
 
-// The size of a file is looked at after each stretch of this many rows.
+// The size of a file is looked at after each stretch of this many rows. Wide rows make it shorter than the least.
 const (
+	leastStretchBytes = 4 << 20
+
 	leastStretch = 1000
 	mostStretch  = 120_000
 )
@@ -90,6 +92,7 @@ func (w *Rolling) inStretches(
 		size += v.Size()
 	}
 	rowBytes := int64(size/max(rows, 1) + 1)
+	least := min(leastStretch, leastStretchBytes/rowBytes+1)
 	if selection != nil {
 		rows = len(selection)
 	}
@@ -103,7 +106,7 @@ func (w *Rolling) inStretches(
 		for _, part := range w.parts() {
 			room = min(room, part.room())
 		}
-		end := min(rows, start+int(min(max(room/rowBytes, leastStretch), mostStretch, w.plan.maxRows-w.file.Rows)))
+		end := min(rows, start+int(min(max(room/rowBytes, least), mostStretch, w.plan.maxRows-w.file.Rows)))
 		end, err := w.writeBlobs(ctx, selection, start, end)
 		if err != nil {
 			return err

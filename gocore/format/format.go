@@ -29,6 +29,12 @@ type File interface {
 	Zones(field types.Field, rows column.Ranges) ([]Zone, error)
 }
 
+// Paged is a File whose readers hold a whole page of each column, however few rows they are asked for.
+type Paged interface {
+	// PageBytes estimates the memory for one page of a top-level field. It is 0 if that is small or unknown.
+	PageBytes(field types.Field) int64
+}
+
 // Zone is a stretch of rows, such as a page or a stripe, with one field's statistics.
 type Zone struct {
 	column.Range

@@ -57,15 +57,8 @@ func (c conversion) appendLists() error {
 	}
 	first := c.extend()
 	offsets := c.dst.Offsets[first:]
-	var items []int
-	for i, row := range c.rows {
-		if row != null {
-			for item, end := src.ValueOffsets(row); item < end; item++ {
-				items = append(items, int(item))
-			}
-		}
-		offsets[i+1] = column.Offset(int(offsets[0]) + len(items))
-	}
+	items := c.listItems(src, offsets)
+	defer column.Release(c.dst.Arena(), items)
 	if err := c.checkVectorLengths(offsets); err != nil {
 		return err
 	}
@@ -90,6 +83,26 @@ func (c conversion) appendLists() error {
 		}
 	}
 	return nil
+}
+
+// listItems returns where the rows' elements lie among the lists' values, and sets the offsets after the first.
+func (c conversion) listItems(src array.ListLike, offsets []int32) []int {
+	for i, row := range c.rows {
+		var start, end int64
+		if row != null {
+			start, end = src.ValueOffsets(row)
+		}
+		offsets[i+1] = column.Offset(int(offsets[i]) + int(max(end-start, 0)))
+	}
+	items := column.Make[int](c.dst.Arena(), int(offsets[len(c.rows)]-offsets[0]))[:0]
+	for _, row := range c.rows {
+		if row != null {
+			for item, end := src.ValueOffsets(row); item < end; item++ {
+				items = append(items, int(item))
+			}
+		}
+	}
+	return items
 }
 
 // checkVectorLengths takes the offsets of the rows, which are lists.
@@ -124,6 +137,7 @@ func (c conversion) appendUnion(src array.Union) error {
 	}
 	arena := column.NewArena()
 	defer arena.Free()
+	arena.LimitLike(c.dst.Arena())
 	converted, order := column.New(arena, c.dst.Type), slices.Repeat([]int32{null}, len(c.rows))
 	for member, field := range fieldsOf(src) {
 		for i, at := range places[member] {

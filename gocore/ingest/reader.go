@@ -2,6 +2,7 @@ package ingest
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -20,6 +21,14 @@ import (
 const (
 	firstStepRows = 1 << 10
 	maxStepRows   = 1 << 17
+)
+
+// A step is sized by the rows before it. If it takes headroom times the bytes that it should, and at least leastLimit,
+// it is tried again with its rows divided by slowdown.
+const (
+	headroom   = 4
+	leastLimit = 4 << 20
+	slowdown   = 8
 )
 
 // Reader converts Arrow batches a bounded step at a time.
@@ -78,8 +87,9 @@ func (r *Reader) Has(field int) bool { return r.positions[field] >= 0 }
 // memory, which last until the next call. NOT NULL and lengths are left to Check.
 func (r *Reader) Next(ctx context.Context) (*column.Batch, error) {
 	for r.record == nil || r.at == int(r.record.NumRows()) {
-		if !r.source.Next() {
-			r.record = nil
+		r.record = nil
+		found := r.source.Next()
+		if !found {
 			return nil, r.source.Err()
 		}
 		r.record, r.at = r.source.RecordBatch(), 0
@@ -91,12 +101,33 @@ func (r *Reader) Next(ctx context.Context) (*column.Batch, error) {
 		}
 		r.step = min(r.rowsThatFit(int64(size), r.record.NumRows()), firstStepRows)
 	}
-	start, end := r.at, min(r.at+r.step, int(r.record.NumRows()))
+	r.firstRow = r.rowsRead
+	rows := min(r.step, int(r.record.NumRows())-r.at)
+	batch, err := r.convertStep(ctx, rows)
+	for rows > 1 && errors.Is(err, column.ErrTooLarge) {
+		rows = max(rows/slowdown, 1)
+		batch, err = r.convertStep(ctx, rows)
+	}
+	if err != nil {
+		return nil, err
+	}
+	r.at, r.rowsRead = r.at+rows, r.rowsRead+int64(rows)
+	r.step = min(r.rowsThatFit(int64(batch.Size()), int64(rows)), maxStepRows)
+	return batch, nil
+}
+
+// convertStep converts the next rows. If there are several and they take far more than a step should, it gives up with
+// column.ErrTooLarge.
+func (r *Reader) convertStep(ctx context.Context, rows int) (*column.Batch, error) {
 	batch, workers := column.NewBatch(r.fields), parallel.CPUs()
-	batch.Rows, r.at = end-start, end
-	r.firstRow, r.rowsRead = r.rowsRead, r.rowsRead+int64(batch.Rows)
-	if batch.Rows <= firstStepRows {
+	batch.Rows = rows
+	if rows <= firstStepRows {
 		workers = 1
+	}
+	limit := max(headroom*int(r.stepBytes), leastLimit)
+	if rows > 1 {
+		batch.Arena.Limit(limit)
+		defer batch.Arena.Limit(0)
 	}
 	err := parallel.ForEach(ctx, len(r.fields), workers, func(_ context.Context, i int) (err error) {
 		if !r.Has(i) {
@@ -105,14 +136,20 @@ func (r *Reader) Next(ctx context.Context) (*column.Batch, error) {
 		}
 		at := r.positions[i]
 		given := r.record.Schema().Field(at)
-		batch.Columns[i], err = convert(batch.Arena, r.fields[i], given, r.record.Column(at), start, end)
+		batch.Columns[i], err = convert(batch.Arena, r.fields[i], given, r.record.Column(at), r.at, r.at+rows)
+		if rows == 1 && errors.Is(err, column.ErrTooLarge) {
+			err = refuse(0, "a value of the column %q takes more than 2 GiB; store it as a blob", r.fields[i].Name)
+		}
 		return inRows(err, r.firstRow)
 	})
+	// Views take nothing of the arena.
+	if err == nil && rows > 1 && batch.Size() > limit {
+		err = column.ErrTooLarge
+	}
 	if err != nil {
 		batch.Free()
 		return nil, err
 	}
-	r.step = min(r.rowsThatFit(int64(batch.Size()), int64(batch.Rows)), maxStepRows)
 	return batch, nil
 }
 
@@ -121,7 +158,8 @@ func (r *Reader) rowsThatFit(bytes, rows int64) int { return int(max(r.stepBytes
 // convert returns src's values from start up to end as a field's.
 func convert(
 	arena *column.Arena, field types.Field, given arrow.Field, src arrow.Array, start, end int,
-) (*column.Vector, error) {
+) (_ *column.Vector, err error) {
+	defer fault.Recover(&err)
 	if view := viewOf(field.Type, src, start, end); view != nil && extensionOf(given) == "" {
 		return view, nil
 	}

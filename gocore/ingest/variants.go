@@ -35,6 +35,7 @@ func (c conversion) appendVariants(field arrow.Field) error {
 	}
 	arena := column.NewArena()
 	defer arena.Free()
+	arena.LimitLike(c.dst.Arena())
 	values := column.New(arena, own)
 	if err := appendRows(values, c.path, field, c.src, slices.Clone(c.rows)); err != nil {
 		return err
@@ -136,6 +137,7 @@ func (c conversion) appendBinaryVariants(src *array.Struct) error {
 func (c conversion) appendVariantTexts(field arrow.Field) error {
 	arena := column.NewArena()
 	defer arena.Free()
+	arena.LimitLike(c.dst.Arena())
 	variants := column.New(arena, types.VariantType())
 	if err := appendRows(variants, c.path, field, c.src, c.rows); err != nil {
 		return err

@@ -17,7 +17,17 @@ func (s *Source) queueBudget() int {
 	return min(s.Tuning.MemoryBudget/4, perLaneAhead*(s.lanes()-1))
 }
 
-// heldBytes estimates what an open file holds: a page, stored and decoded, of each column that is read.
+// windowBudget is the bytes of one window, and so about those of a batch.
+func (s *Source) windowBudget(keepsAll bool) int {
+	const least, most = 1 << 20, 16 << 20
+	if keepsAll {
+		return most
+	}
+	return min(max(s.Tuning.MemoryBudget/s.lanes()/headroom, least), most)
+}
+
+// heldBytes estimates what an open file holds: a page, stored and decoded, of each column that is read. It takes the
+// pages to be of ordinary size, since only the file itself knows better.
 func (r *splitReader) heldBytes(file *File) int64 {
 	const pageRows, leastWidth, expansion, perColumn, largestPages = 20_000, 12, 4, 12 << 10, 2 << 20
 	columns := int64(len(r.how.slots))
@@ -36,18 +46,34 @@ func (r *splitReader) keepWithinBudget() {
 			held = max(held, r.heldBytes(file))
 		}
 		// Spilling needs one open file at a time too, so it saves nothing with one or two runs.
-		fits := i < maxOpenRuns && (held <= left || i == 0 || len(cursors) == 2 || r.KeepsAll)
-		mustSort := r.merges && r.source.isClustered
-		if fits && !mustSort {
+		maySpill := len(cursors) > 2 && !r.KeepsAll
+		fits := i < maxOpenRuns && (held <= left || i == 0 || !maySpill)
+		c.mustSpill = !fits || (r.merges && r.source.isClustered)
+		if maySpill || c.mustSpill {
+			c.spill = &r.spill
+		}
+		if !c.mustSpill {
+			c.held = held
 			left -= held
-			continue
 		}
-		if r.spill == nil {
-			r.spill = newSpiller()
-		}
-		c.spill = r.spill
 	}
-	if r.spill != nil {
-		r.spill.room.Store(left)
+	r.spill.room.Store(left)
+}
+
+// makeRoomForPages reports whether the budget can hold the pages of the open file. Java looks at the size of a page
+// only every hundred rows, so with large values those are far larger than heldBytes expects.
+func (c *cursor) makeRoomForPages() bool {
+	single, isSingle := c.file.data.(singleFile)
+	if !isSingle {
+		return true
 	}
+	var pages int64
+	for _, fields := range c.how.fields {
+		pages += single.PageBytes(fields)
+	}
+	if pages > c.held && !c.spill.reserve(pages-c.held) {
+		return false
+	}
+	c.held = max(c.held, pages)
+	return true
 }

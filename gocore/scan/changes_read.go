@@ -8,7 +8,6 @@ import (
 
 	"github.com/paimon-go/paimon_go/gocore/binaryrow"
 	"github.com/paimon-go/paimon_go/gocore/column"
-	"github.com/paimon-go/paimon_go/gocore/fault"
 	"github.com/paimon-go/paimon_go/gocore/internal/change"
 	"github.com/paimon-go/paimon_go/gocore/merge"
 	"github.com/paimon-go/paimon_go/gocore/types"
@@ -101,29 +100,18 @@ func (r *changeReader) describeCommits(commits []NumberedCommit) error {
 	return nil
 }
 
-func (r *changeReader) Next() (batch *column.Batch, err error) {
-	r.busy.Add(1)
-	defer r.busy.Add(-1)
-	defer fault.Recover(&err)
-	for batch == nil {
-		if err := r.ctx.Err(); err != nil {
-			return nil, err
-		}
-		r.window.reset()
-		groups, err := r.groupWindow()
-		if groups.Len() == 0 {
-			return nil, err
-		}
-		r.report.Meter.Add(int64(r.window.size))
-		if err := r.find(groups); err != nil {
-			return nil, err
-		}
-		batch, err = r.gather()
-		if err != nil {
-			return nil, err
-		}
+func (r *changeReader) Next() (*column.Batch, error) { return r.nextBatch(1, r.emitChanges) }
+
+// emitChanges fills an empty batch with the changes among the next rows.
+func (r *changeReader) emitChanges(batch *column.Batch, rows int) (bool, error) {
+	groups, err := r.groupWindow(rows)
+	if groups.Len() == 0 {
+		return false, err
 	}
-	return batch, nil
+	if err := r.find(groups); err != nil {
+		return false, err
+	}
+	return true, r.gather(batch)
 }
 
 // find works out, from keys, lives and what the engine needs, which of the window's rows are old and new ones.
@@ -152,26 +140,20 @@ func (r *changeReader) find(groups merge.Groups) error {
 	return r.finder.Find(w.arena, versions)
 }
 
-// gather returns the window's changes, or nil if it has none.
+// gather fills an empty batch with the window's changes.
 //
 // Most updates do change something, so the wanted columns go straight into the batch and are compared there. The
 // others are decoded one by one, and only for as long as some update may have changed nothing.
-func (r *changeReader) gather() (_ *column.Batch, err error) {
+func (r *changeReader) gather(batch *column.Batch) error {
 	if len(r.finder.Rows) == 0 {
-		return nil, nil
+		return nil
 	}
-	batch, handedOver := column.NewBatch(r.Fields), false
-	defer func() {
-		if !handedOver {
-			batch.Free()
-		}
-	}()
 	batch.Rows = len(r.finder.Rows)
-	err = r.spread(r.ctx, len(r.Fields), r.storedRows, func(i int) error {
+	err := r.spread(r.ctx, len(r.Fields), r.storedRows, func(i int) error {
 		return r.output(batch.Columns[i], r.Fields[i])
 	})
 	if err != nil {
-		return nil, err
+		return err
 	}
 	unchanged := r.finder.Updates
 	for _, at := range r.query.shown {
@@ -181,17 +163,17 @@ func (r *changeReader) gather() (_ *column.Batch, err error) {
 		field := r.query.compared[i]
 		values := column.New(r.window.arena, field.Type)
 		if err := r.output(values, field); err != nil {
-			return nil, err
+			return err
 		}
 		unchanged = change.Unchanged(values, unchanged)
 		values.Release()
 	}
 	if 2*len(unchanged) == batch.Rows {
-		return nil, nil
+		keepFirst(batch, 0)
+		return nil
 	}
 	change.DropUpdates(batch, unchanged)
-	handedOver = true
-	return batch, nil
+	return nil
 }
 
 // output adds a column's values in the old and new rows to dst. It may run for several columns at once.

@@ -6,48 +6,87 @@ import (
 	"sort"
 
 	"github.com/paimon-go/paimon_go/gocore/column"
+	"github.com/paimon-go/paimon_go/gocore/fault"
 	"github.com/paimon-go/paimon_go/gocore/types"
 )
 
 // cursor walks the files of one run, with one open at a time. In a merge it decodes keys ahead of the window.
 type cursor struct {
-	reading *Reading
-	how     *recipe
-	arena   *column.Arena
-	waiting Run
-	file    *openFile
+	reading  *Reading
+	how      *recipe
+	throttle *throttle
+	arena    *column.Arena
+	waiting  Run
+	file     *openFile
 	// share is the run's part of the split's rows.
 	share float64
-	// spill, unless nil, takes each file as it is opened.
-	spill *spiller
+	// spill, unless nil, takes each file whose pages do not fit the budget, or with mustSpill every one.
+	spill     *spiller
+	mustSpill bool
+	// held is what the budget has set aside for the open file.
+	held int64
+	// openErr is why a file could not be opened or spilled. Its rows cannot be put back.
+	openErr error
 
 	// keys belong to the rows ahead, which all lie in the open file.
 	keys  []*column.Vector
 	ahead column.Ranges
+	// inHand is the rows that last left unread or ahead, if the current window has yet to deliver them.
+	inHand column.Ranges
 	// skipper, unless nil, passes over the files and pages whose keys are not needed.
 	skipper *skipper
 }
 
 // openNext moves on to a file that has unread rows, and reports whether there is one.
-func (c *cursor) openNext(ctx context.Context) (found bool, err error) {
+func (c *cursor) openNext(ctx context.Context) (bool, error) {
 	for c.file == nil || len(c.file.unread) == 0 {
 		c.waiting = c.skipper.skipFiles(c.waiting)
 		if len(c.waiting) == 0 {
 			return false, nil
 		}
-		c.file.close()
-		c.file, err = c.reading.openFile(ctx, c.waiting[0], c.how)
-		if err != nil {
-			return false, err
-		}
-		c.waiting = c.waiting[1:]
-		if c.spill != nil {
-			if err := c.spill.take(ctx, c.file, c.reading); err != nil {
-				return false, err
-			}
+		c.openErr = c.open(ctx)
+		if c.openErr != nil {
+			return false, c.openErr
 		}
 	}
 	return true, nil
+}
+
+func (c *cursor) open(ctx context.Context) (err error) {
+	defer fault.Recover(&err)
+	c.file.close()
+	c.inHand = nil
+	c.file, err = c.reading.openFile(ctx, c.waiting[0], c.how)
+	if err != nil {
+		return err
+	}
+	c.waiting = c.waiting[1:]
+	if c.spill == nil {
+		return nil
+	}
+	staysOpen := !c.mustSpill && c.makeRoomForPages()
+	if staysOpen {
+		return nil
+	}
+	return c.spill.take(ctx, c.file, c.reading)
+}
+
+// rewind goes back to the first row that no window has delivered. The cursor's arena must have been freed.
+func (c *cursor) rewind() error {
+	if c.openErr != nil {
+		return c.openErr
+	}
+	if c.file != nil {
+		c.file.putBack(c.inHand.Union(c.ahead))
+	}
+	c.ahead = nil
+	if c.keys != nil {
+		c.keys = column.NewAll(c.arena, c.reading.source.keys)
+	}
+	if c.skipper != nil {
+		c.skipper.file = nil
+	}
+	return nil
 }
 
 func (c *cursor) keysAhead() int { return c.keys[0].Len }
@@ -63,7 +102,7 @@ func (c *cursor) fill(ctx context.Context, wanted int) error {
 		}
 		rows := wanted - c.keysAhead()
 		if c.how.beforeMerge != nil {
-			rows = max(wanted, c.reading.windowRows())
+			rows = max(wanted, c.throttle.rows())
 		}
 		next, err := c.skipper.cut(c.file, int64(rows))
 		if err != nil {
@@ -83,6 +122,7 @@ func (c *cursor) readKeys(rows column.Ranges) error {
 	if len(rows) == 0 {
 		return nil
 	}
+	c.inHand = rows
 	keyFields, filter := c.reading.source.keys, c.how.beforeMerge
 	next, keys := newPart(c.file, rows), c.keys
 	if filter != nil {
@@ -176,6 +216,7 @@ func (c *cursor) take(within horizon, dst []*column.Vector) part {
 			return order > 0 || (order == 0 && !within.inclusive)
 		})
 	}
+	c.inHand = c.ahead.Cut(int64(count))
 	for i := 0; i < len(c.keys) && count > 0; i++ {
 		key, rest := c.keys[i], column.New(c.arena, c.keys[i].Type)
 		dst[i].AppendRange(key, 0, count)
@@ -183,5 +224,5 @@ func (c *cursor) take(within horizon, dst []*column.Vector) part {
 		key.Release()
 		c.keys[i] = rest
 	}
-	return newPart(c.file, c.ahead.Cut(int64(count)))
+	return newPart(c.file, c.inHand)
 }

@@ -30,6 +30,8 @@
 //   - Tuning changes the work and never the rows.
 //   - Memory follows the number of runs, not of files or rows. A run has one file open, and the runs that do not fit
 //     the budget are decoded whole, to memory or to disk, and closed.
+//   - A window is bounded in bytes, unless it has the fewest rows that it can. One that turns out too large leaves no
+//     trace, and its rows are read again, fewer at a time.
 //   - A batch belongs to whoever Next gave it to. All else is freed by Close, which alone may follow an error.
 //   - A Split holds all that reading it needs, and survives JSON.
 package scan

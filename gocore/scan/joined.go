@@ -179,7 +179,6 @@ type joinedReader struct {
 	columns []func(dst *column.Vector, rows column.Ranges) error
 	parts   []*pieceReader
 	layered []*layers
-	arena   *column.Arena
 }
 
 // pieceReader decodes the fields that one ordinary piece provides.
@@ -205,7 +204,7 @@ func appendNulls(dst *column.Vector, rows column.Ranges) error {
 }
 
 func (j *joined) Reader(fields []types.Field) (columnReader, error) {
-	r := &joinedReader{arena: column.NewArena()}
+	r := &joinedReader{}
 	for _, field := range fields {
 		switch providers := j.providers(field.ID); {
 		case len(providers) == 0:
@@ -270,5 +269,4 @@ func (r *joinedReader) Close() {
 	for _, l := range r.layered {
 		l.closeWhere(func(*piece) bool { return true })
 	}
-	r.arena.Free()
 }

@@ -8,8 +8,7 @@ import (
 
 // joinedStruct is a struct column whose fields lie in several pieces.
 type joinedStruct struct {
-	arena *column.Arena
-	id    int
+	id int
 	// parts are newest first.
 	parts []pieceColumn
 }
@@ -21,7 +20,7 @@ type structVersion struct {
 }
 
 func (r *joinedReader) structOf(providers []*piece, field types.Field) *joinedStruct {
-	s := &joinedStruct{arena: r.arena, id: field.ID}
+	s := &joinedStruct{id: field.ID}
 	for _, p := range providers {
 		s.parts = append(s.parts, r.columnOf(p, field))
 	}
@@ -31,7 +30,7 @@ func (r *joinedReader) structOf(providers []*piece, field types.Field) *joinedSt
 func (s *joinedStruct) append(dst *column.Vector, rows column.Ranges) error {
 	versions := make([]structVersion, len(s.parts))
 	for i, part := range s.parts {
-		versions[i] = structVersion{part.typeOf(s.id), column.New(s.arena, dst.Type)}
+		versions[i] = structVersion{part.typeOf(s.id), column.New(dst.Arena(), dst.Type)}
 		defer versions[i].values.Release()
 		if err := part.append(versions[i].values, rows); err != nil {
 			return err

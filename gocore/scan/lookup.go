@@ -55,6 +55,8 @@ type lookupReader struct {
 	finder change.Finder
 	// older has the entries of the files that follow.
 	older map[*File]*manifest.Entry
+	// replaced has the older rows that the window's new ones replace.
+	replaced []part
 	// firstWins says that a key which is found keeps its row. needsOlderRows is false if a new row wins in any case.
 	firstWins, needsOlderRows bool
 }
@@ -135,12 +137,22 @@ func (r *lookupReader) roleOf(p part) int32 {
 }
 
 func (r *lookupReader) nextWindow() (more bool, err error) {
-	if err := r.ctx.Err(); err != nil {
+	rows, changes := column.NewBatch(r.Fields), column.NewBatch(r.Fields)
+	defer rows.Free()
+	defer changes.Free()
+	read := func(stored int) (bool, error) { return r.lookUpWindow(rows, changes, stored) }
+	more, err = r.readWindow(read, rows, changes)
+	if !more {
 		return false, err
 	}
+	return true, r.deliver(rows, changes)
+}
+
+// lookUpWindow works out the output and the changes of about the given number of stored rows.
+func (r *lookupReader) lookUpWindow(rows, changes *column.Batch, stored int) (bool, error) {
 	w := &r.window
-	w.reset()
-	groups, err := r.groupWindow()
+	r.replaced = r.replaced[:0]
+	groups, err := r.groupWindow(stored)
 	if groups.Len() == 0 {
 		return false, err
 	}
@@ -156,10 +168,10 @@ func (r *lookupReader) nextWindow() (more bool, err error) {
 	if err := r.resolveBoth(groups); err != nil {
 		return false, err
 	}
-	return true, r.deliver()
+	return true, r.gather(rows, changes)
 }
 
-// matchOlderRows reports the older rows that have a new row's key. It shrinks the groups, in place, to the versions
+// matchOlderRows notes the older rows that have a new row's key. It shrinks the groups, in place, to the versions
 // that the output depends on.
 func (r *lookupReader) matchOlderRows(groups merge.Groups) merge.Groups {
 	w := &r.window
@@ -194,15 +206,15 @@ func (r *lookupReader) matchOlderRows(groups merge.Groups) merge.Groups {
 			kept.Starts = append(kept.Starts, int32(len(kept.Rows)))
 		}
 	}
-	r.reportReplaced(replaced)
+	r.noteReplaced(replaced)
 	return kept
 }
 
-func (r *lookupReader) reportReplaced(replaced []bool) {
+func (r *lookupReader) noteReplaced(replaced []bool) {
 	for _, p := range r.window.parts {
-		if entry := r.older[p.file.File]; entry != nil && r.job.Replaced != nil {
+		if r.older[p.file.File] != nil && r.job.Replaced != nil {
 			positions := column.Selected(column.Make[int32](r.window.arena, p.count)[:0], replaced[:p.count])
-			r.job.Replaced(entry, p.rows.Pick(positions))
+			r.replaced = append(r.replaced, part{file: p.file, rows: p.rows.Pick(positions)})
 		}
 		replaced = replaced[p.count:]
 	}

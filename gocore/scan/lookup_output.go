@@ -52,19 +52,23 @@ func (r *lookupReader) lives() []change.Life {
 	return lives
 }
 
-// deliver decodes each column once, for both the output and the changes, and hands those over.
-func (r *lookupReader) deliver() error {
-	rows, changes := column.NewBatch(r.Fields), column.NewBatch(r.Fields)
-	defer rows.Free()
-	defer changes.Free()
+// gather decodes each column once, for both the output and the changes.
+func (r *lookupReader) gather(rows, changes *column.Batch) error {
 	rows.Rows, changes.Rows = len(r.window.result.Rows), len(r.finder.Rows)
 	if rows.Rows+changes.Rows == 0 {
 		return nil
 	}
-	err := r.spread(r.ctx, len(r.Fields), r.storedRows, func(i int) error {
+	return r.spread(r.ctx, len(r.Fields), r.storedRows, func(i int) error {
 		return r.output(rows.Columns[i], changes.Columns[i], r.Fields[i])
 	})
-	if err == nil && rows.Rows > 0 {
+}
+
+// deliver hands the job all that came of a window.
+func (r *lookupReader) deliver(rows, changes *column.Batch) (err error) {
+	for _, p := range r.replaced {
+		r.job.Replaced(r.older[p.file.File], p.rows)
+	}
+	if rows.Rows > 0 {
 		err = r.job.Rows(rows)
 	}
 	if err == nil && changes.Rows > 0 {

@@ -8,6 +8,9 @@ import (
 // than stopping and starting.
 const maxGap = 64
 
+// fewRows are decoded without their gaps. They may be so few because the values are huge.
+const fewRows = 4
+
 // part is the rows that one file gives to a window.
 type part struct {
 	file  *openFile
@@ -21,7 +24,7 @@ type part struct {
 func newPart(file *openFile, rows column.Ranges) part {
 	p := part{file: file, rows: rows, count: int(rows.Count())}
 	for i, wanted := range rows {
-		if i > 0 && wanted.Start-rows[i-1].End <= maxGap {
+		if i > 0 && p.count > fewRows && wanted.Start-rows[i-1].End <= maxGap {
 			wanted.Start = rows[i-1].End
 		}
 		p.cover = p.cover.Add(wanted.Start, wanted.End)

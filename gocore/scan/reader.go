@@ -15,8 +15,8 @@ import (
 
 // splitReader reads one split, a window of stored rows at a time.
 //
-// A batch that Next returns is the caller's. All else lies in two arenas: the window's, freed after each
-// window, and the cursors', freed by Close. After an error, only Close may be called.
+// A batch that Next returns is the caller's. All else lies in arenas: the window's, freed after each window, and
+// those of the merge and of the cursors' keys, freed by Close. After an error, only Close may be called.
 type splitReader struct {
 	*Reading
 	ctx     context.Context
@@ -24,10 +24,11 @@ type splitReader struct {
 	merges  bool
 	cursors []*cursor
 	// followers counts the first cursors, which need only the keys that the others have.
-	followers  int
-	storedRows int64
-	arena      *column.Arena
-	spill      *spiller
+	followers       int
+	storedRows      int64
+	arena, keyArena *column.Arena
+	throttle        *throttle
+	spill           spiller
 	// constants have the one value of each column that the whole split shares.
 	constants map[int]*column.Vector
 
@@ -60,14 +61,15 @@ func newSplitReader(ctx context.Context, reading *Reading, split *Split, merges 
 	}
 	r.arena, r.window = column.NewArena(), window{reader: r, arena: column.NewArena(), inputs: map[int]*column.Vector{}}
 	r.sorter.Arena, r.window.result.Arena = r.arena, r.arena
+	r.keyArena, r.throttle = column.NewArena(), newThrottle(reading)
 	var total float64
 	for _, run := range split.Runs {
-		c := &cursor{reading: reading, how: r.how, arena: r.arena, waiting: run}
+		c := &cursor{reading: reading, how: r.how, throttle: r.throttle, arena: r.keyArena, waiting: run}
 		for _, file := range run {
 			c.share, r.storedRows = c.share+float64(file.Rows+1), r.storedRows+file.Rows
 		}
 		if merges {
-			c.keys = column.NewAll(r.arena, reading.source.keys)
+			c.keys = column.NewAll(r.keyArena, reading.source.keys)
 		}
 		r.cursors, total = append(r.cursors, c), total+c.share
 	}
@@ -87,10 +89,21 @@ func (r *splitReader) Close() {
 	}
 	r.window.arena.Free()
 	r.arena.Free()
+	r.keyArena.Free()
 	r.spill.close()
 }
 
-func (r *splitReader) Next() (_ *column.Batch, err error) {
+func (r *splitReader) Next() (*column.Batch, error) {
+	// Windows that leave few rows share a batch.
+	enough := (min(r.source.Tuning.BatchRows, int(r.rampRows.Load())) + 1) / 2
+	if r.Enough > 0 {
+		enough = min(enough, r.Enough)
+	}
+	return r.nextBatch(enough, r.emitWindow)
+}
+
+// nextBatch has emit add windows to a batch, until that has enough rows or bytes.
+func (r *splitReader) nextBatch(enough int, emit func(*column.Batch, int) (bool, error)) (_ *column.Batch, err error) {
 	r.busy.Add(1)
 	batch, handedOver := column.NewBatch(r.Fields), false
 	defer func() {
@@ -100,13 +113,10 @@ func (r *splitReader) Next() (_ *column.Batch, err error) {
 		}
 	}()
 	defer fault.Recover(&err)
-	// Windows that leave few rows share a batch.
-	enough := (min(r.source.Tuning.BatchRows, int(r.rampRows.Load())) + 1) / 2
-	if r.Enough > 0 {
-		enough = min(enough, r.Enough)
-	}
-	for more := len(r.cursors) > 0; more && batch.Rows < enough && batch.Arena.Size() < windowBytes/2; {
-		more, err = r.readWindow(batch)
+	// An empty batch would end the stream, however much memory its columns have.
+	hasRoom := func() bool { return batch.Rows == 0 || (batch.Rows < enough && batch.Arena.Size() < r.windowBytes/2) }
+	for more := len(r.cursors) > 0; more && hasRoom(); {
+		more, err = r.readWindow(func(rows int) (bool, error) { return emit(batch, rows) }, batch)
 		if err != nil {
 			return nil, err
 		}
@@ -118,31 +128,27 @@ func (r *splitReader) Next() (_ *column.Batch, err error) {
 	return batch, nil
 }
 
-func (r *splitReader) readWindow(batch *column.Batch) (found bool, err error) {
-	if err := r.ctx.Err(); err != nil {
-		return false, err
-	}
-	r.window.reset()
+func (r *splitReader) emitWindow(batch *column.Batch, rows int) (found bool, err error) {
 	if r.merging() {
-		found, err = r.mergeWindow()
+		found, err = r.mergeWindow(rows)
 	} else {
-		found, err = r.plainWindow()
+		found, err = r.plainWindow(rows)
 	}
 	if !found || err != nil {
 		return false, err
 	}
-	r.report.Meter.Add(int64(r.window.size))
 	return true, r.window.emit(batch)
 }
 
 // plainWindow takes the next rows of the only run, less its retractions unless those are kept.
-func (r *splitReader) plainWindow() (bool, error) {
+func (r *splitReader) plainWindow(rows int) (bool, error) {
 	c, w := r.cursors[0], &r.window
 	if found, err := c.openNext(r.ctx); !found {
 		return false, err
 	}
-	w.add(newPart(c.file, c.file.unread.Cut(int64(r.windowRows()))))
-	w.count = w.size
+	c.inHand = c.file.unread.Cut(int64(rows))
+	w.add(newPart(c.file, c.inHand))
+	w.count, w.taken = w.size, w.size
 	drops := c.file.MayRetract && !r.KeepRetractions
 	if r.source.engine == nil || (!drops && !r.wantsKinds) {
 		return true, nil
@@ -163,8 +169,8 @@ func (r *splitReader) plainWindow() (bool, error) {
 }
 
 // mergeWindow takes from each run the rows up to a common key, and resolves their versions.
-func (r *splitReader) mergeWindow() (bool, error) {
-	groups, err := r.groupWindow()
+func (r *splitReader) mergeWindow(rows int) (bool, error) {
+	groups, err := r.groupWindow(rows)
 	if groups.Len() == 0 {
 		return false, err
 	}
@@ -176,15 +182,16 @@ func (r *splitReader) mergeWindow() (bool, error) {
 }
 
 // groupWindow fills the window, and groups its rows by key. At the end of the split there are no groups.
-func (r *splitReader) groupWindow() (merge.Groups, error) {
+func (r *splitReader) groupWindow(rows int) (merge.Groups, error) {
 	w, source := &r.window, r.source
 	keys := column.NewAll(w.arena, source.keys)
 	// A window stays empty only while one key fills all that a run has decoded.
-	for rows := r.windowRows(); w.size == 0; rows *= 2 {
+	for ; w.size == 0; rows *= 2 {
 		if found, err := r.takeFromRuns(keys, rows); !found {
 			return merge.Groups{}, err
 		}
 	}
+	w.taken = w.size
 	for i, key := range source.keys {
 		w.inputs[key.ID] = keys[i]
 	}
@@ -214,7 +221,7 @@ func (r *splitReader) orderVersions(groups merge.Groups) (merge.Groups, error) {
 func (r *splitReader) fill(cursors []*cursor, rows int) (found bool, err error) {
 	const leastKeys = 256
 	err = r.spread(r.ctx, len(cursors), r.storedRows, func(i int) error {
-		return cursors[i].fill(r.ctx, max(int(cursors[i].share*float64(rows)), min(rows, leastKeys), 2))
+		return cursors[i].fill(r.ctx, max(int(cursors[i].share*float64(rows)), min(rows/len(cursors), leastKeys), 2))
 	})
 	return err == nil && slices.ContainsFunc(cursors, func(c *cursor) bool { return c.keysAhead() > 0 }), err
 }

@@ -42,6 +42,8 @@ type Reading struct {
 	plain, merged recipe
 	wantsKinds    bool
 
+	// windowBytes is what the rows of a window should take.
+	windowBytes int
 	// footprints has the room that each column took when it was last decoded.
 	footprints map[int]*atomic.Pointer[column.Footprint]
 	// rampRows keeps the first windows small, until the footprints are known.
@@ -99,6 +101,7 @@ func (s *Source) Read(query Query, report *Report) *Reading {
 		r.merged = r.newRecipe(true)
 	}
 	r.rampRows.Store(firstWindowRows)
+	r.windowBytes = s.windowBudget(query.KeepsAll)
 	return r
 }
 
@@ -141,10 +144,7 @@ func (r *Reading) newRecipe(merging bool) recipe {
 	return how
 }
 
-const (
-	firstWindowRows = 1024
-	windowBytes     = 16 << 20
-)
+const firstWindowRows = 1024
 
 func (r *Reading) batchRows() int {
 	if r.KeepsAll {
@@ -163,7 +163,7 @@ func (r *Reading) windowRows() int {
 	}
 	ramp := r.rampRows.Load()
 	r.rampRows.Store(min(8*ramp, maxBatchRows))
-	rows := min(int64(r.batchRows()), ramp, max(1, windowBytes/max(width, 1)))
+	rows := min(int64(r.batchRows()), ramp, max(1, int64(r.windowBytes)/max(width, 1)))
 	if r.Enough > 0 && r.Filter == nil {
 		rows = min(rows, max(int64(r.Enough), ramp/firstWindowRows))
 	}

@@ -1,7 +1,6 @@
 package scan
 
 import (
-	"cmp"
 	"context"
 	"sync"
 	"sync/atomic"
@@ -15,7 +14,7 @@ import (
 // which stay in memory for as long as there is room. It is safe for concurrent use.
 type spiller struct {
 	room  atomic.Int64
-	arena *column.Arena
+	arena column.Arena
 
 	mu   sync.Mutex
 	disk *spill.File
@@ -27,16 +26,12 @@ type spilledColumn struct {
 	disk   *spill.Column
 }
 
-func newSpiller() *spiller { return &spiller{arena: column.NewArena()} }
-
 func (s *spiller) close() {
-	if s != nil {
-		s.arena.Free()
-		s.disk.Close()
-	}
+	s.arena.Free()
+	s.disk.Close()
 }
 
-// take decodes a file's unread rows, a column at a time, and closes it.
+// take decodes a file's unread rows, a window at a time, and closes it.
 func (s *spiller) take(ctx context.Context, f *openFile, r *Reading) error {
 	if r.source.isClustered && f.Level > 0 && len(f.unread) > 0 {
 		return s.takeSorted(ctx, f, r)
@@ -44,25 +39,38 @@ func (s *spiller) take(ctx context.Context, f *openFile, r *Reading) error {
 	defer f.close()
 	scratch := column.NewArena()
 	defer scratch.Free()
-	rows, spilled := f.unread.Count(), map[slot]*spilledColumn{}
+	total, slots, throttle := f.unread.Count(), r.storedSlots(), newThrottle(r)
+	spilled, columns := map[slot]*spilledColumn{}, make([]*column.Vector, len(slots))
+	for _, at := range slots {
+		spilled[at] = &spilledColumn{}
+	}
 	for len(f.unread) > 0 {
-		next := newPart(f, f.unread.Cut(int64(r.windowRows())))
-		for _, at := range r.storedSlots() {
-			if spilled[at] == nil {
-				spilled[at] = &spilledColumn{}
+		scratch.Free()
+		var next part
+		tooLarge, err := throttle.try(func(rows int) error {
+			next = newPart(f, f.unread.Cut(int64(rows)))
+			for i, at := range slots {
+				field := f.fields[at.stage][at.index]
+				columns[i] = column.New(scratch, field.Type)
+				decode := func() error { return next.append(scratch, columns[i], at) }
+				if err := r.appendSized(columns[i], field.ID, next.count, decode); err != nil {
+					return err
+				}
 			}
-			values := column.New(scratch, f.fields[at.stage][at.index].Type)
-			err := cmp.Or(ctx.Err(), next.append(scratch, values, at))
-			if err == nil {
-				err = s.store(spilled[at], values, int64(next.count) == rows)
-			}
-			values.Release()
-			if err != nil {
-				return err
-			}
+			return ctx.Err()
+		}, scratch)
+		if tooLarge {
+			f.putBack(next.rows)
+			continue
+		}
+		for i := 0; i < len(slots) && err == nil; i++ {
+			err = s.store(spilled[slots[i]], columns[i], int64(next.count) == total)
+		}
+		if err != nil {
+			return err
 		}
 	}
-	f.unread, f.spilled = column.Span(0, rows), spilled
+	f.unread, f.spilled = column.Span(0, total), spilled
 	return nil
 }
 
@@ -81,7 +89,7 @@ func (s *spiller) store(to *spilledColumn, values *column.Vector, whole bool) er
 	// A buffer can be a quarter larger than what it holds, and is never tiny.
 	const overhead = 256
 	if size := int64(values.Size()*5/4 + overhead); whole && s.reserve(size) {
-		to.memory = column.New(s.arena, values.Type)
+		to.memory = column.New(&s.arena, values.Type)
 		to.memory.AppendAll(values)
 		return nil
 	}
@@ -95,7 +103,13 @@ func (s *spiller) store(to *spilledColumn, values *column.Vector, whole bool) er
 	return to.disk.Write(values)
 }
 
-func (s *spiller) reserve(size int64) bool { return s.room.Add(-size) >= 0 }
+func (s *spiller) reserve(size int64) bool {
+	left := s.room.Add(-size)
+	if left < 0 {
+		s.room.Add(size)
+	}
+	return left >= 0
+}
 
 func (s *spiller) file() (_ *spill.File, err error) {
 	s.mu.Lock()

@@ -15,7 +15,8 @@ type window struct {
 	reader *splitReader
 	arena  *column.Arena
 	parts  []part
-	size   int
+	// size counts the rows of the parts, and taken those that the cursors gave, before any were found to be of no use.
+	size, taken int
 	// inputs are the columns that were decoded for every stored row, to decide what comes out.
 	inputs map[int]*column.Vector
 
@@ -33,6 +34,7 @@ type window struct {
 func (w *window) reset() {
 	w.arena.Free()
 	clear(w.inputs)
+	w.taken = 0
 	w.parts, w.size, w.count, w.rows, w.kinds = w.parts[:0], 0, 0, nil, nil
 }
 

@@ -83,14 +83,15 @@ func (r *reader) Append(dst *column.Vector, field int, rows column.Ranges) error
 	if len(rows) == 0 {
 		return nil
 	}
-	if err := r.moveWindow(rows); err != nil {
+	if err := r.moveWindow(rows, dst.Arena()); err != nil {
 		return err
 	}
 	dst.AppendAll(r.window.Children[field])
 	return nil
 }
 
-func (r *reader) moveWindow(rows column.Ranges) error {
+// moveWindow decodes some rows, within the limit of the arena that they are meant for.
+func (r *reader) moveWindow(rows column.Ranges, target *column.Arena) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.err != nil || slices.Equal(rows, r.windowRows) {
@@ -101,13 +102,20 @@ func (r *reader) moveWindow(rows column.Ranges) error {
 	}
 	r.window.Reset()
 	r.windowRows = append(r.windowRows[:0], rows...)
+	r.arena.LimitLike(target)
+	r.err = r.readAll(rows)
+	return r.err
+}
+
+func (r *reader) readAll(rows column.Ranges) (err error) {
+	// The other fields must learn too that the window outgrew its arena.
+	defer fault.Recover(&err)
 	for _, part := range rows {
-		r.err = r.read(part)
-		if r.err != nil {
-			break
+		if err := r.read(part); err != nil {
+			return err
 		}
 	}
-	return r.err
+	return nil
 }
 
 func (r *reader) read(part column.Range) error {

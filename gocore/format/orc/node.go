@@ -20,6 +20,12 @@ type values interface {
 	read(dst *column.Vector, n int)
 }
 
+// skipper is values of any size, which can be passed over without being held.
+type skipper interface {
+	// skip passes n values, at most batchValues.
+	skip(n int)
+}
+
 // node decodes one column of the tree, and those below it.
 type node struct {
 	*decoding
@@ -34,6 +40,8 @@ type node struct {
 	index   []rowGroup
 	present bitRuns
 	flags   []bool
+	// skipped takes the values between two wanted rows, unless they are a skipper's.
+	skipped *column.Vector
 }
 
 func newNode(d *decoding, id int, t *types.Type) (*node, error) {
@@ -134,6 +142,34 @@ func (n *node) read(dst *column.Vector, count int, absent []bool) {
 	n.values.read(dst, count-nullCount)
 	if n.err == nil {
 		dst.Spread(nulls)
+	}
+}
+
+func (n *node) skipMany(count int64) {
+	for ; count > 0 && n.err == nil; count -= batchValues {
+		n.skip(int(min(count, batchValues)))
+	}
+}
+
+// skip passes count values. No stream mentions a null's content, so it is enough to know how many there are.
+func (n *node) skip(count int) {
+	_, nullCount := n.readNulls(count, nil)
+	count -= nullCount
+	switch values := n.values.(type) {
+	case nil:
+		for _, child := range n.children {
+			if child != nil {
+				child.skip(count)
+			}
+		}
+	case skipper:
+		values.skip(count)
+	default:
+		if n.skipped == nil {
+			n.skipped = column.New(n.arena, n.t)
+		}
+		n.skipped.Reset()
+		values.read(n.skipped, count)
 	}
 }
 

@@ -45,7 +45,7 @@ func (r *reader) Close() {
 }
 
 func (r *reader) Append(dst *column.Vector, field int, rows column.Ranges) (err error) {
-	// A vector that outgrows Arrow's offsets panics, with an error that says so.
+	// A vector that outgrows its arena or Arrow's offsets panics, with an error that says so.
 	defer fault.Recover(&err)
 	if len(rows) > 0 && rows[len(rows)-1].End > r.rows {
 		return fmt.Errorf("%w: it ends after %d rows", storage.ErrCutShort, r.rows)
@@ -74,8 +74,6 @@ type fieldReader struct {
 	// The streams are at row, in a stripe that ends before stripeEnd.
 	stripe         *stripe
 	row, stripeEnd int64
-	// skipped takes the values between two wanted rows.
-	skipped *column.Vector
 }
 
 func (f *fieldReader) read(dst *column.Vector, rows int64) {
@@ -95,13 +93,8 @@ func (f *fieldReader) moveTo(row int64) {
 			f.row = start
 		}
 	}
-	for f.row < row && f.err == nil {
-		if f.skipped == nil {
-			f.skipped = column.New(f.arena, f.root.t)
-		}
-		f.skipped.Reset()
-		f.read(f.skipped, min(row-f.row, batchValues))
-	}
+	f.root.skipMany(row - f.row)
+	f.row = row
 }
 
 func (f *fieldReader) enterStripe(row int64) {

@@ -71,9 +71,13 @@ func (s *stream) atEnd() bool { return len(s.ready) == 0 && s.next == s.at.end()
 func (s *stream) seek(p *positions) {
 	s.next, s.ready = s.at.offset+s.nextPosition(p, s.at.size), nil
 	if s.file.decompress != nil {
-		for left := int(s.nextPosition(p, maxChunkSize)); left > 0 && s.err == nil; {
-			left -= len(s.some(left))
-		}
+		s.skip(int(s.nextPosition(p, maxChunkSize)))
+	}
+}
+
+func (s *stream) skip(n int) {
+	for n > 0 && s.err == nil {
+		n -= len(s.some(n))
 	}
 }
 

@@ -83,6 +83,14 @@ func (v *byteStrings) read(dst *column.Vector, n int) {
 	}
 }
 
+func (v *byteStrings) skip(n int) {
+	if v.hasDictionary {
+		v.codes.next(n)
+		return
+	}
+	v.data.skip(int(v.lengths.total(n)))
+}
+
 func (v *byteStrings) readDirect(dst *column.Vector, n int) {
 	first := dst.Len
 	size := v.lengths.extendOffsets(dst, n)

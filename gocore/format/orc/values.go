@@ -63,11 +63,23 @@ func (b *batchedInts) extendOffsets(dst *column.Vector, n int) int {
 		allBits |= length
 		offsets[i] = int32(end)
 	}
-	if uint64(allBits) > math.MaxInt32 || end-start > math.MaxInt32 {
+	if uint64(allBits) > math.MaxInt32 {
 		b.fail(errLength)
 		return 0
 	}
 	return int(column.Offset(int(end))) - int(start)
+}
+
+// total returns the sum of the next n lengths.
+func (b *batchedInts) total(n int) (sum int64) {
+	for _, length := range b.next(n) {
+		if uint64(length) > math.MaxInt32 {
+			b.fail(errLength)
+			return 0
+		}
+		sum += length
+	}
+	return sum
 }
 
 type booleans struct{ data bitRuns }
@@ -174,6 +186,13 @@ type collections struct {
 
 func (v *collections) open(c *stripeColumn, _ *stripeFooter) { v.lengths.open(c, lengthStream) }
 func (v *collections) seek(p *positions)                     { v.lengths.seek(p) }
+
+func (v *collections) skip(n int) {
+	count := v.lengths.total(n)
+	for _, element := range v.elements {
+		element.skipMany(count)
+	}
+}
 
 func (v *collections) read(dst *column.Vector, n int) {
 	count := v.lengths.extendOffsets(dst, n)

@@ -20,7 +20,6 @@ const (
 	headerGuess   = 256
 	smallPage     = 4 << 10
 	maxHeaderSize = 16 << 20
-	maxPageSize   = 1 << 30
 	// padding follows every decoded page, for the loops that read or write past its end.
 	padding = max(bitpack.PaddingInt64, column.ShortValue, codec.Slack)
 )

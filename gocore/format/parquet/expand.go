@@ -90,7 +90,7 @@ func (d *valueDecoder) expandByteArrays(data []byte, count int, hasPrefixes bool
 		previous = int(prefixes[i]) + int(suffix)
 		size, stored = size+lengthSize+previous, stored+int(suffix)
 	}
-	if size > maxPageSize || stored > len(data) {
+	if size > MaxPageSize || stored > len(data) {
 		return d.expanded, errDelta
 	}
 	out = d.room(size)[:0]

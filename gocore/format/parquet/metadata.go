@@ -20,7 +20,7 @@ type footer struct {
 }
 
 type rowGroup struct {
-	rows int64
+	rows, decodedSize int64
 	// chunks are the column chunks, not yet decoded.
 	chunks [][]byte
 }
@@ -58,6 +58,8 @@ func parseRowGroup(r *thriftReader) (group rowGroup) {
 			for range r.elements() {
 				group.chunks = append(group.chunks, r.raw(r.kind))
 			}
+		case 2:
+			group.decodedSize = r.int()
 		case 3:
 			group.rows = r.int()
 		}
@@ -104,6 +106,8 @@ type chunkMeta struct {
 	codec                           pq.CompressionCodec
 	pages, offsetIndex, columnIndex extent
 	inOtherFile                     bool
+	// pageCount is 0 if it was not recorded.
+	decodedSize, pageCount int64
 	// least and greatest are empty, and nulls is -1, where they were not recorded.
 	least, greatest []byte
 	nulls           int64
@@ -136,6 +140,8 @@ func (c *chunkMeta) parseColumn(r *thriftReader) {
 		switch id {
 		case 4:
 			c.codec = pq.CompressionCodec(r.int())
+		case 6:
+			c.decodedSize = r.int()
 		case 7:
 			c.pages.size = r.int()
 		case 9:
@@ -153,10 +159,22 @@ func (c *chunkMeta) parseColumn(r *thriftReader) {
 					c.least = r.bytes()
 				}
 			}
+		case 13:
+			c.countPages(r)
 		}
 	}
 	if dictionary > 0 {
 		c.pages.offset = min(c.pages.offset, dictionary)
+	}
+}
+
+func (c *chunkMeta) countPages(r *thriftReader) {
+	for range r.elements() {
+		for id := range r.fields() {
+			if id == 3 {
+				c.pageCount += r.int()
+			}
+		}
 	}
 }
 
@@ -202,8 +220,8 @@ func (h *pageHeader) parse(data []byte) error {
 		}
 	}
 	h.size = len(data) - len(r.data)
-	if r.err == nil && (min(h.storedSize, h.decodedSize) < 0 || h.decodedSize > maxPageSize) {
-		return errors.New("a page has an impossible size")
+	if r.err == nil && (min(h.storedSize, h.decodedSize) < 0 || h.decodedSize > MaxPageSize) {
+		return errors.New("a page has a negative size, or one of more than 1 GiB")
 	}
 	return r.err
 }

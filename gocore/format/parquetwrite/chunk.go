@@ -2,7 +2,6 @@ package parquetwrite
 
 import (
 	"hash/crc32"
-	"math"
 	"slices"
 	"sync"
 
@@ -12,6 +11,7 @@ import (
 
 	"github.com/paimon-go/paimon_go/gocore/column"
 	"github.com/paimon-go/paimon_go/gocore/fault"
+	"github.com/paimon-go/paimon_go/gocore/format/parquet"
 	"github.com/paimon-go/paimon_go/gocore/types"
 )
 
@@ -45,6 +45,8 @@ type chunk struct {
 	pages []page
 	rows  int64
 	size  int
+	// stats are exact, while those of the pages keep only the starts of long values.
+	stats Stats
 	// dictionary is nil if the leaf never has one. Once plain is set, no further page uses it.
 	dictionary *dictionary
 	plain      bool
@@ -63,6 +65,7 @@ func (c *chunk) reset(useDictionary bool) {
 		c.dictionary.values.Release()
 	}
 	c.pages, c.rows, c.size, c.dictionary = nil, 0, 0, nil
+	c.stats = Stats{}
 	c.plain = !useDictionary || c.outgrown || c.physical == format.Boolean
 	if !c.plain {
 		c.dictionary = newDictionary(c.arena, c.spare.Type)
@@ -93,6 +96,8 @@ func (c *chunk) addPage(s *scratch, v *column.Vector, isFull bool) error {
 		s.body = append(s.body, s.levels...)
 	}
 	p.stats.Nulls = int64(count - values.Len)
+	c.stats.add(p.stats)
+	p.stats = p.stats.clipped()
 	err = c.seal(s, &p, format.PageHeader{Type: format.DataPage, DataPageHeader: thrift.New(format.DataPageHeader{
 		NumValues: int32(count), Encoding: p.encoding, Statistics: format.Statistics{NullCount: p.stats.Nulls},
 		DefinitionLevelEncoding: format.RLE, RepetitionLevelEncoding: format.RLE,
@@ -126,6 +131,10 @@ func (c *chunk) dictionaryPage(s *scratch) (p page, err error) {
 
 // seal compresses s.body into p, behind its header.
 func (c *chunk) seal(s *scratch, p *page, header format.PageHeader) (err error) {
+	if len(s.body) > parquet.MaxPageSize {
+		return fault.InvalidArgument.Errorf(
+			"a value of the column %q takes about 1 GiB or more, too much for a Parquet page; store it as a blob", c.path[0])
+	}
 	stored := s.body
 	if c.codec.encode != nil {
 		s.packed, err = c.codec.encode(s.packed, s.body)
@@ -133,9 +142,6 @@ func (c *chunk) seal(s *scratch, p *page, header format.PageHeader) (err error) 
 			return err
 		}
 		stored = s.packed
-	}
-	if max(len(s.body), len(stored)) > math.MaxInt32 {
-		return fault.Unsupported.Errorf("the values of the column %q are too large for a Parquet page", c.path[0])
 	}
 	header.UncompressedPageSize, header.CompressedPageSize = int32(len(s.body)), int32(len(stored))
 	header.CRC = int32(crc32.ChecksumIEEE(stored))
@@ -166,7 +172,7 @@ func (c *chunk) describe(offset int64, dictionary page) (format.ColumnMetaData, 
 		countPage(&meta, format.DictionaryPage, format.Plain)
 	}
 	index := pageIndex{bounds: c.columnIndex()}
-	var stats Stats
+	stats := c.stats
 	for _, p := range c.pages {
 		index.offsets.PageLocations = append(index.offsets.PageLocations, format.PageLocation{
 			Offset: offset + meta.TotalCompressedSize, CompressedPageSize: int32(len(p.data)), FirstRowIndex: p.firstRow,
@@ -175,7 +181,6 @@ func (c *chunk) describe(offset int64, dictionary page) (format.ColumnMetaData, 
 		meta.TotalUncompressedSize += int64(p.rawSize)
 		meta.TotalCompressedSize += int64(len(p.data))
 		countPage(&meta, format.DataPage, p.encoding)
-		stats.add(p.stats)
 	}
 	meta.Statistics.NullCount = stats.Nulls
 	meta.Statistics.MinValue, meta.Statistics.MaxValue = stats.encodeBounds(&c.leaf, c.spare.Type)

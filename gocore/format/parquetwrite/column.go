@@ -2,6 +2,7 @@ package parquetwrite
 
 import (
 	"context"
+	"sort"
 
 	"github.com/paimon-go/paimon_go/gocore/column"
 	"github.com/paimon-go/paimon_go/gocore/internal/shredding"
@@ -34,7 +35,9 @@ func (w *columnWriter) write(ctx context.Context, src *column.Vector, selection 
 		}
 		room := min(pageRows-w.pending.Len, (pageBytes-w.pending.Size())/rowBytes+1)
 		stop := min(end, start+max(room, 1))
-		full, page := stop-start >= room, w.pending
+		fitting := start + rowsWithin(2*pageBytes, src, selection, start, stop)
+		full, page := stop-start >= room || fitting < stop, w.pending
+		stop = fitting
 		switch {
 		case selection != nil:
 			w.pending.AppendTaken(src, selection[start:stop])
@@ -51,6 +54,45 @@ func (w *columnWriter) write(ctx context.Context, src *column.Vector, selection 
 		start = stop
 	}
 	return nil
+}
+
+// rowsWithin returns how many of the rows from start up to end take no more than some bytes, and at least one. An
+// average does not tell, where a few large values lie among many small ones.
+func rowsWithin(bytes int, src *column.Vector, selection []int32, start, end int) int {
+	if src.Type.Width() > 0 {
+		return end - start
+	}
+	if selection == nil {
+		isTooMany := func(more int) bool { return spanBytes(src, start, start+more+1) > bytes }
+		return max(sort.Search(end-start, isTooMany), 1)
+	}
+	offsets, isBytes := src.Offsets, src.Type.IsBytes()
+	for i, row := range selection[start:end] {
+		if isBytes {
+			bytes -= int(offsets[row+1] - offsets[row])
+		} else {
+			bytes -= spanBytes(src, int(row), int(row)+1)
+		}
+		if bytes < 0 {
+			return max(i, 1)
+		}
+	}
+	return end - start
+}
+
+// spanBytes is about the Size of a Slice, without making one.
+func spanBytes(v *column.Vector, start, end int) (size int) {
+	if v.Offsets != nil {
+		size = 4 * (end - start)
+		start, end = int(v.Offsets[start]), int(v.Offsets[end])
+	}
+	for _, child := range v.Children {
+		size += spanBytes(child, start, end)
+	}
+	if v.Children == nil {
+		size += (end - start) * max(v.Type.Width(), 1)
+	}
+	return size
 }
 
 // addPage encodes the pending rows, or others while none are pending.

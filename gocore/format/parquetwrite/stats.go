@@ -3,6 +3,7 @@ package parquetwrite
 import (
 	"bytes"
 	"math"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/paimon-go/paimon_go/gocore/column"
@@ -159,6 +160,17 @@ func prefix(t *types.Type, value string, length int) string {
 
 // maxBoundLength keeps long values out of the footer and the page index.
 const maxBoundLength = 64
+
+// clipped keeps no more of long values than encodeBounds looks at.
+func (s Stats) clipped() Stats {
+	const enough = (maxBoundLength + 1) * utf8.UTFMax
+	for _, bound := range []*types.Value{&s.Min, &s.Max} {
+		if text, _ := (*bound).(string); len(text) > enough {
+			*bound = strings.Clone(text[:enough])
+		}
+	}
+	return s
+}
 
 // encodeBounds returns the bounds as Parquet stores them, or nil if there are none.
 func (s Stats) encodeBounds(l *leaf, t *types.Type) (low, high []byte) {
