@@ -5,21 +5,15 @@ import (
 
 	"github.com/paimon-go/paimon_go/gocore/activity"
 	"github.com/paimon-go/paimon_go/gocore/ddl"
-	"github.com/paimon-go/paimon_go/gocore/internal/metastore/filebacked"
+	"github.com/paimon-go/paimon_go/gocore/internal/metastore"
 )
 
 // ActivityTables returns the warehouse's activity tables: to enable, disable and flush them. A REST catalog has none,
 // and refuses to enable them.
 func (c *Catalog) ActivityTables() activity.Warehouse {
-	switch names := c.names.(type) {
-	case *warehouse:
-		return activity.Warehouse{FS: names.fs, Root: names.root, Locks: names.locks}
-	case *filebacked.Catalog:
-		fs, root, locks := names.Warehouse()
-		return activity.Warehouse{FS: fs, Root: root, Locks: locks, Registry: names}
-	default:
-		return activity.Warehouse{}
-	}
+	w := c.names.Warehouse()
+	registry, _ := c.names.(metastore.Registry)
+	return activity.Warehouse{FS: w.FS, Root: w.Root, Locks: w.Locks, Registry: registry}
 }
 
 // recorderOf returns the recorder of a name, which need not be valid.

@@ -12,7 +12,6 @@ import (
 	"github.com/paimon-go/paimon_go/gocore/internal/jdbc"
 	"github.com/paimon-go/paimon_go/gocore/internal/lock"
 	"github.com/paimon-go/paimon_go/gocore/internal/metastore"
-	"github.com/paimon-go/paimon_go/gocore/internal/metastore/filebacked"
 	"github.com/paimon-go/paimon_go/gocore/internal/option"
 	"github.com/paimon-go/paimon_go/gocore/internal/rest"
 	"github.com/paimon-go/paimon_go/gocore/spec"
@@ -21,10 +20,8 @@ import (
 
 // Catalog remembers nothing, so it always sees the latest state. It is safe for concurrent use.
 type Catalog struct {
-	names metastore.Metastore
-	// location is a warehouse's directory, or the name by which a server knows the warehouse.
-	location string
-	options  spec.Options
+	names   metastore.Metastore
+	options spec.Options
 	// files is the same as names for a warehouse, and nil for a server.
 	files *warehouse
 	// folders is where directories lie. It is nil unless each table lies where a warehouse would put it.
@@ -60,7 +57,7 @@ func Open(ctx context.Context, warehouse string, options map[string]string) (*Ca
 		return nil, err
 	}
 	locks := lock.Open(options, root, "")
-	fs, err := connect(ctx, root, options, locks)
+	fs, err := metastore.Connect(ctx, root, options, locks)
 	if err != nil {
 		return nil, err
 	}
@@ -83,19 +80,11 @@ func openServer(ctx context.Context, kind, location string, options spec.Options
 	if err != nil {
 		return nil, err
 	}
-	c := &Catalog{names: names, location: options[option.Warehouse.Key], options: options}
-	switch kind {
-	case "hive":
-		// It may have come from Hive's settings.
-		c.location = names.Options()[option.Warehouse.Key]
-		options[option.Warehouse.Key] = c.location
-	case "jdbc":
-		fs, root, locks := names.(*filebacked.Catalog).Warehouse()
-		c.location, options[option.Warehouse.Key] = root, root
-		c.folders = &warehouse{fs: fs, root: root, options: options, locks: locks}
+	// It may have come from the server's own settings.
+	if settled := names.Warehouse().Location; settled != "" {
+		options[option.Warehouse.Key] = settled
 	}
-	c.activity = c.ActivityTables().Recorder(options)
-	return c, nil
+	return newCatalog(names, options), nil
 }
 
 // OpenOn is Open for a warehouse at a normalized path on a given file system.
@@ -105,14 +94,21 @@ func OpenOn(fs storage.FS, root string, options map[string]string) *Catalog {
 
 func openWarehouse(fs storage.FS, root string, options spec.Options, locks *lock.Locks) *Catalog {
 	own := options.With(nil)
-	files := &warehouse{fs: fs, root: root, options: own, locks: locks}
-	c := &Catalog{names: files, location: root, options: own, files: files, folders: files}
-	c.activity = c.ActivityTables().Recorder(own)
+	return newCatalog(&warehouse{fs: fs, root: root, options: own, locks: locks}, own)
+}
+
+func newCatalog(names metastore.Metastore, options spec.Options) *Catalog {
+	c := &Catalog{names: names, options: options}
+	c.files, _ = names.(*warehouse)
+	if w := names.Warehouse(); w.HoldsEveryTable {
+		c.folders = &warehouse{fs: w.FS, root: w.Root, options: options, locks: w.Locks}
+	}
+	c.activity = c.ActivityTables().Recorder(options)
 	return c
 }
 
 // Location returns the warehouse's directory, or the name by which a server knows the warehouse.
-func (c *Catalog) Location() string { return c.location }
+func (c *Catalog) Location() string { return c.names.Warehouse().Location }
 
 // Options returns the options that the catalog was opened with, credentials included.
 func (c *Catalog) Options() spec.Options { return c.options.With(nil) }

@@ -11,7 +11,7 @@ import (
 	"github.com/paimon-go/paimon_go/gocore/ddl"
 	"github.com/paimon-go/paimon_go/gocore/directory"
 	"github.com/paimon-go/paimon_go/gocore/fault"
-	"github.com/paimon-go/paimon_go/gocore/internal/metastore/filebacked"
+	"github.com/paimon-go/paimon_go/gocore/internal/metastore"
 	"github.com/paimon-go/paimon_go/gocore/meta"
 	"github.com/paimon-go/paimon_go/gocore/parallel"
 	"github.com/paimon-go/paimon_go/gocore/storage"
@@ -48,8 +48,8 @@ func (c *Catalog) CreateDirectory(
 		return nil, err
 	}
 	err = c.folders.publishDirectory(ctx, id, d)
-	if backed, ok := c.names.(*filebacked.Catalog); ok && err == nil {
-		err = backed.Register(ctx, id.Database, inventoryOf(id).Table, d.Home.InventoryStore())
+	if registry, ok := c.names.(metastore.Registry); ok && err == nil {
+		err = registry.Register(ctx, id.Database, inventoryOf(id).Table, d.Home.InventoryStore())
 	}
 	if err == nil {
 		return d, nil

@@ -29,6 +29,10 @@ type warehouse struct {
 
 func (w *warehouse) Options() spec.Options { return w.options }
 
+func (w *warehouse) Warehouse() metastore.Warehouse {
+	return metastore.Warehouse{Location: w.root, FS: w.fs, Root: w.root, Locks: w.locks, HoldsEveryTable: true}
+}
+
 func (w *warehouse) databaseDir(database string) string {
 	return storage.Join(w.root, database+meta.DatabaseSuffix)
 }
@@ -56,7 +60,7 @@ func (w *warehouse) Locate(ctx context.Context, name metastore.Name, options spe
 	store := w.storeOf(identifierOf(name))
 	store.Dynamic = w.tableOptions().With(options)
 	if metastore.HasStorageOption(options) {
-		fs, err := connect(ctx, store.Root, store.Dynamic, w.locks)
+		fs, err := metastore.Connect(ctx, store.Root, store.Dynamic, w.locks)
 		if err != nil {
 			return nil, err
 		}
@@ -70,10 +74,6 @@ func (w *warehouse) Locate(ctx context.Context, name metastore.Name, options spe
 		}
 	}
 	return store, nil
-}
-
-func connect(ctx context.Context, root string, options spec.Options, locks *lock.Locks) (storage.FS, error) {
-	return storage.Connect(ctx, root, storage.Config{Options: options, ServerCommits: locks != nil})
 }
 
 func (w *warehouse) Databases(ctx context.Context) ([]string, error) {

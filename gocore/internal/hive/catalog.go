@@ -52,9 +52,6 @@ func Open(ctx context.Context, options spec.Options) (metastore.Metastore, error
 	if err != nil {
 		return nil, err
 	}
-	// So spelt, it means the same in a process with another working directory.
-	options = options.With(spec.Options{option.Warehouse.Key: c.warehouse})
-	c.options[option.Warehouse.Key] = c.warehouse
 	return filebacked.Open(ctx, filebacked.Config{
 		Names: c, Options: options, InForce: c.options, Warehouse: c.warehouse, LockType: lockType,
 	})

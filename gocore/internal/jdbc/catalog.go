@@ -71,6 +71,7 @@ func Open(ctx context.Context, options spec.Options) (metastore.Metastore, error
 	if err != nil {
 		return nil, err
 	}
-	options = options.With(spec.Options{option.Warehouse.Key: warehouse})
-	return filebacked.Open(ctx, filebacked.Config{Names: n, Options: options, Warehouse: warehouse, LockType: kind})
+	return filebacked.Open(ctx, filebacked.Config{
+		Names: n, Options: options, Warehouse: warehouse, HoldsEveryTable: true, LockType: kind,
+	})
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/paimon-go/paimon_go/gocore/directory"
 	"github.com/paimon-go/paimon_go/gocore/fault"
+	"github.com/paimon-go/paimon_go/gocore/internal/lock"
 	"github.com/paimon-go/paimon_go/gocore/internal/option"
 	"github.com/paimon-go/paimon_go/gocore/meta"
 	"github.com/paimon-go/paimon_go/gocore/spec"
@@ -145,6 +146,11 @@ func HaveSameShape(a, b *spec.Schema) bool {
 	isSameColumn := func(x, y types.Field) bool { return x.Name == y.Name && x.Type.String() == y.Type.String() }
 	return slices.EqualFunc(a.Fields, b.Fields, isSameColumn) &&
 		slices.Equal(a.PrimaryKeys, b.PrimaryKeys) && slices.Equal(a.PartitionKeys, b.PartitionKeys)
+}
+
+// Connect returns the file system for a catalog's tables, which may commit under its locks.
+func Connect(ctx context.Context, root string, options spec.Options, locks *lock.Locks) (storage.FS, error) {
+	return storage.Connect(ctx, root, storage.Config{Options: options, ServerCommits: locks != nil})
 }
 
 // HasStorageOption reports whether some options say how to reach a store.

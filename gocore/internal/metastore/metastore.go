@@ -8,8 +8,10 @@ import (
 	"context"
 	"strings"
 
+	"github.com/paimon-go/paimon_go/gocore/internal/lock"
 	"github.com/paimon-go/paimon_go/gocore/meta"
 	"github.com/paimon-go/paimon_go/gocore/spec"
+	"github.com/paimon-go/paimon_go/gocore/storage"
 )
 
 // Name names a table. Neither part is blank, or holds a slash; Table holds no $.
@@ -23,11 +25,31 @@ func (n Name) String() string {
 	return n.Database + "." + n.Table
 }
 
+// Warehouse says where a catalog keeps its tables.
+type Warehouse struct {
+	// Location is the value of the option warehouse that means the same in any process.
+	Location string
+	// FS and Root are the directory of new databases. They are not set if a server chooses every directory.
+	FS   storage.FS
+	Root string
+	// Locks is nil if the tables take none.
+	Locks *lock.Locks
+	// HoldsEveryTable is set if the table db.t always lies at Root/db.db/t.
+	HoldsEveryTable bool
+}
+
+// Registry is a Metastore that must be told of a table whose files were made in its warehouse.
+type Registry interface {
+	// Register gives the table an entry, unless it has one.
+	Register(ctx context.Context, database, table string, files *meta.Store) error
+}
+
 // Metastore keeps databases and tables. It is safe for concurrent use. A name that is missing is fault.NotFound, and
 // one that is taken fault.AlreadyExists.
 type Metastore interface {
 	// Options returns the options in force, which a server may have added to.
 	Options() spec.Options
+	Warehouse() Warehouse
 
 	// Databases lists the databases, in any order.
 	Databases(ctx context.Context) ([]string, error)

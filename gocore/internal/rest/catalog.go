@@ -8,6 +8,7 @@ import (
 
 	"github.com/paimon-go/paimon_go/gocore/fault"
 	"github.com/paimon-go/paimon_go/gocore/internal/metastore"
+	"github.com/paimon-go/paimon_go/gocore/internal/option"
 	"github.com/paimon-go/paimon_go/gocore/internal/rest/api"
 	"github.com/paimon-go/paimon_go/gocore/parallel"
 	"github.com/paimon-go/paimon_go/gocore/spec"
@@ -34,6 +35,10 @@ func wireName(name metastore.Name) api.Name {
 }
 
 func (c *catalog) Options() spec.Options { return c.client.Options() }
+
+func (c *catalog) Warehouse() metastore.Warehouse {
+	return metastore.Warehouse{Location: c.given[option.Warehouse.Key]}
+}
 
 func (c *catalog) Databases(ctx context.Context) ([]string, error) { return c.client.Databases(ctx) }
 

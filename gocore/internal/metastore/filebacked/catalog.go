@@ -5,6 +5,7 @@ import (
 
 	"github.com/paimon-go/paimon_go/gocore/internal/lock"
 	"github.com/paimon-go/paimon_go/gocore/internal/metastore"
+	"github.com/paimon-go/paimon_go/gocore/internal/option"
 	"github.com/paimon-go/paimon_go/gocore/internal/versions"
 	"github.com/paimon-go/paimon_go/gocore/meta"
 	"github.com/paimon-go/paimon_go/gocore/spec"
@@ -18,8 +19,10 @@ type Config struct {
 	Options spec.Options
 	// InForce may be nil. It has Options and whatever else the stores and the lock go by.
 	InForce spec.Options
-	// Warehouse is the directory of new databases, as a path or a URL.
+	// Warehouse is the directory of new databases, as an absolute path or a URL.
 	Warehouse string
+	// HoldsEveryTable is as in metastore.Warehouse.
+	HoldsEveryTable bool
 	// LockType is the kind of lock to take unless lock.type names another.
 	LockType string
 }
@@ -28,9 +31,7 @@ type Config struct {
 type Catalog struct {
 	Names
 	given, inForce spec.Options
-	root           string
-	fs             storage.FS
-	locks          *lock.Locks
+	warehouse      metastore.Warehouse
 }
 
 // Open makes no request.
@@ -39,33 +40,34 @@ func Open(ctx context.Context, config Config) (metastore.Metastore, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &Catalog{Names: config.Names, given: config.Options.With(nil), root: root}
-	c.inForce = config.Options.With(config.InForce)
-	c.locks = lock.Open(c.inForce, root, config.LockType)
-	if err := c.locks.Err(); err != nil {
+	settled := spec.Options{option.Warehouse.Key: config.Warehouse}
+	inForce := config.Options.With(config.InForce).With(settled)
+	locks := lock.Open(inForce, root, config.LockType)
+	if err := locks.Err(); err != nil {
 		return nil, err
 	}
-	c.fs, err = c.connect(ctx, root, nil)
+	fs, err := metastore.Connect(ctx, root, inForce, locks)
 	if err != nil {
 		return nil, err
 	}
-	return c, nil
+	warehouse := metastore.Warehouse{
+		Location: config.Warehouse, FS: fs, Root: root, Locks: locks, HoldsEveryTable: config.HoldsEveryTable,
+	}
+	return &Catalog{Names: config.Names, given: config.Options.With(settled), inForce: inForce, warehouse: warehouse}, nil
 }
 
 // Options implements metastore.Metastore.
 func (c *Catalog) Options() spec.Options { return c.inForce }
 
-// Warehouse returns the directory of new databases, and the locks of its tables.
-func (c *Catalog) Warehouse() (fs storage.FS, root string, locks *lock.Locks) {
-	return c.fs, c.root, c.locks
-}
+// Warehouse implements metastore.Metastore.
+func (c *Catalog) Warehouse() metastore.Warehouse { return c.warehouse }
 
 // connect shares the catalog's connections, unless a table lies in another kind of store or has options for it.
 func (c *Catalog) connect(ctx context.Context, root string, options spec.Options) (storage.FS, error) {
-	if c.fs != nil && storage.Scheme(root) == storage.Scheme(c.root) && !metastore.HasStorageOption(options) {
-		return c.fs, nil
+	if storage.Scheme(root) == storage.Scheme(c.warehouse.Root) && !metastore.HasStorageOption(options) {
+		return c.warehouse.FS, nil
 	}
-	return storage.Connect(ctx, root, storage.Config{Options: c.inForce.With(options), ServerCommits: c.locks != nil})
+	return metastore.Connect(ctx, root, c.inForce.With(options), c.warehouse.Locks)
 }
 
 // filesAt returns a table's files, with its lock but without its entry.
@@ -76,7 +78,7 @@ func (c *Catalog) filesAt(ctx context.Context, place Place, options spec.Options
 	}
 	return &meta.Store{
 		FS: fs, Root: place.Root, Branch: meta.MainBranch, Dynamic: options.With(nil),
-		Lock: c.locks.Of(place.Name.Database, place.Name.Table),
+		Lock: c.warehouse.Locks.Of(place.Name.Database, place.Name.Table),
 	}, nil
 }
 
@@ -94,7 +96,7 @@ func (c *Catalog) Locate(ctx context.Context, name metastore.Name, options spec.
 	store.Catalog = &versions.Entry{
 		CatalogOptions: c.given, Name: place.Name.String(),
 		Versions:  table{Versions: files.Versions(), files: files, names: c.Names, place: place},
-		Warehouse: c.root, SeesToPartitions: true,
+		Warehouse: c.warehouse.Root, SeesToPartitions: true,
 	}
 	return store, nil
 }

@@ -133,7 +133,7 @@ func findAgain(ctx context.Context, names Names, place Place) (Place, error) {
 	return found, err
 }
 
-// Register gives an entry to a table whose files lie in the warehouse, unless it has one.
+// Register implements metastore.Registry.
 func (c *Catalog) Register(ctx context.Context, database, table string, files *meta.Store) error {
 	schema, err := files.LatestSchema(ctx)
 	if err != nil {
@@ -171,7 +171,7 @@ func (c *Catalog) RenameTable(ctx context.Context, fromName, toName metastore.Na
 		return err
 	}
 	both := []lock.Name{files.Lock.Name, {Database: to.Name.Database, Object: to.Name.Table}}
-	return c.locks.Hold(ctx, both, func(ctx context.Context) error { return c.rename(ctx, files, from, to) })
+	return c.warehouse.Locks.Hold(ctx, both, func(ctx context.Context) error { return c.rename(ctx, files, from, to) })
 }
 
 func (c *Catalog) rename(ctx context.Context, files *meta.Store, from, to Place) error {

@@ -34,7 +34,8 @@ func (c *Catalog) removeFiles(ctx context.Context, place Place, files *meta.Stor
 	if err != nil && !errors.Is(err, fault.NotFound) {
 		return err
 	}
-	if storage.Within(place.Root, c.root) || (usual.Root != place.Root && storage.Within(place.Root, usual.Root)) {
+	holdsDatabase := usual.Root != place.Root && storage.Within(place.Root, usual.Root)
+	if holdsDatabase || storage.Within(place.Root, c.warehouse.Root) {
 		fault.Warn(ctx, "%s is dropped, but its files are kept, as other tables lie in %s too", place.Name, place.Root)
 		return nil
 	}
