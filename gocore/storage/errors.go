@@ -30,7 +30,7 @@ func (notWrittenError) Is(target error) bool { return target == ErrNotWritten }
 var ErrUnconditional = errors.New("the store cannot create a file only if it is absent")
 
 // Unconditional returns that refusal for a path, with the store's reason. It is fault.Unsupported and ErrNotWritten
-// too. FS.PutIfAbsent returns it, and so does FS.Create unless Config.ServerCommits is set.
+// too. FS.PutIfAbsent returns it, and so does FS.Create unless Config.AllowUnconditional is set.
 func Unconditional(path, reason string) error {
 	return NotWritten(unconditionalError{fault.Unsupported.Errorf(
 		"cannot write to %s: %s, so one commit could overwrite another; have every writer take a catalog's lock "+

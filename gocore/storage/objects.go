@@ -12,15 +12,14 @@ import (
 // OnObjects returns the file system of an object store, in which a directory is a prefix of names. It is for the
 // drivers of this module: another implements FS itself.
 func OnObjects(vendor objectstore.Vendor, config Config) FS {
-	return &objectFS{Store: objectstore.New(vendor), vendor: vendor, serverCommits: config.ServerCommits}
+	return &objectFS{Store: objectstore.New(vendor), vendor: vendor, allowUnconditional: config.AllowUnconditional}
 }
 
 // objectFS has Put, Delete, MakeDir and RemoveEmptyDir from its store.
 type objectFS struct {
 	*objectstore.Store
-	vendor objectstore.Vendor
-	// serverCommits is Config.ServerCommits.
-	serverCommits bool
+	vendor             objectstore.Vendor
+	allowUnconditional bool
 }
 
 // Concurrency implements FS. Calls mostly wait, so more of them than there are processors are worth making.
@@ -53,7 +52,7 @@ func (s *objectFS) Open(ctx context.Context, path string, size int64) (File, err
 
 // Create implements FS. A store that could not commit the file is refused now, before any data is sent.
 func (s *objectFS) Create(ctx context.Context, path string) (Writer, error) {
-	if !s.serverCommits {
+	if !s.allowUnconditional {
 		if err := s.RequireConditions(ctx, temporaryPath(path)); err != nil {
 			return nil, s.explain(path, err)
 		}

@@ -43,9 +43,9 @@ type Config struct {
 	Options map[string]string
 	// Credentials may be nil. Each store then finds its own, in the options or where its vendor keeps them.
 	Credentials *CredentialProvider
-	// ServerCommits says that a catalog's server commits the files, or lends a lock for that, so a store can take them
-	// even if it lacks PutIfAbsent.
-	ServerCommits bool
+	// AllowUnconditional lets a store that lacks PutIfAbsent take files all the same. It is for a store in which that
+	// call decides no commit: a catalog's server or its lock does, or the snapshots lie in another store.
+	AllowUnconditional bool
 }
 
 var (

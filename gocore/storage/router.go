@@ -47,7 +47,7 @@ func (r *router) route(path string) (FS, error) {
 	}
 	// Snapshots are made at home. Any other store gets only data files.
 	config := r.config
-	config.ServerCommits = config.ServerCommits || r.home != nil
+	config.AllowUnconditional = config.AllowUnconditional || r.home != nil
 	fs, err := driverOf(scheme).Open(config)
 	if err != nil {
 		return nil, err

@@ -73,11 +73,9 @@ func statusOf(err error) int {
 	return 0
 }
 
-var plainCode = regexp.MustCompile(`^[A-Za-z.]{1,64}$`)
-
 // codeOf returns the store's name for an error, such as NoSuchKey, or "".
 func codeOf(err error) string {
-	if refusal, ok := errors.AsType[smithy.APIError](err); ok && plainCode.MatchString(refusal.ErrorCode()) {
+	if refusal, ok := errors.AsType[smithy.APIError](err); ok {
 		return refusal.ErrorCode()
 	}
 	return ""

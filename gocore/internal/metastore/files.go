@@ -150,7 +150,7 @@ func HaveSameShape(a, b *spec.Schema) bool {
 
 // Connect returns the file system for a catalog's tables, which may commit under its locks.
 func Connect(ctx context.Context, root string, options spec.Options, locks *lock.Locks) (storage.FS, error) {
-	return storage.Connect(ctx, root, storage.Config{Options: options, ServerCommits: locks != nil})
+	return storage.Connect(ctx, root, storage.Config{Options: options, AllowUnconditional: locks != nil})
 }
 
 // HasStorageOption reports whether some options say how to reach a store.

@@ -29,7 +29,7 @@ func (c *catalog) Locate(ctx context.Context, name metastore.Name, options spec.
 		return nil, err
 	}
 	inForce := c.Options().With(options)
-	config := storage.Config{Options: inForce, ServerCommits: !described.IsExternal}
+	config := storage.Config{Options: inForce, AllowUnconditional: !described.IsExternal}
 	reader := inForce.Reader()
 	if option.DataTokens.Get(reader) && !described.IsExternal {
 		config.Credentials = c.vendedCredentials(name)

@@ -188,7 +188,7 @@ func TestVendedKeysBringTheirEndpointAndAreRenewedDuringAnUpload(t *testing.T) {
 		"fs.oss.assumed.role.arn":          "acs:ram::1:role/own",
 		"fs.oss.assumed.role.sts.endpoint": strings.TrimPrefix(f.url, "http://"),
 	}
-	fs := f.connectWith(storage.Config{Options: own, Credentials: vended, ServerCommits: true})
+	fs := f.connectWith(storage.Config{Options: own, Credentials: vended, AllowUnconditional: true})
 	assert.Zero(t, fetches.Load())
 
 	f.spoil("partNumber=2", 1, func(w http.ResponseWriter, _ *http.Request, serve func(http.ResponseWriter)) {

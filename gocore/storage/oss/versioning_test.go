@@ -78,7 +78,7 @@ func TestVersioningThatIsSwitchedOnLaterStopsTheNextCommit(t *testing.T) {
 func TestAVersionedBucketTakesFilesThatAServerCommits(t *testing.T) {
 	f := start(t)
 	f.SetVersioning(osstest.Bucket, "Enabled")
-	fs := f.connectWith(storage.Config{Options: f.options(), ServerCommits: true})
+	fs := f.connectWith(storage.Config{Options: f.options(), AllowUnconditional: true})
 	require.NoError(t, storage.WriteNew(t.Context(), fs, root+"/data", nil))
 	assertRefused(t, fs.PutIfAbsent(t.Context(), root+"/data", nil))
 }
