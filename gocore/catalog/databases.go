@@ -5,7 +5,7 @@ import (
 
 	"github.com/paimon-go/paimon_go/gocore/activity"
 	"github.com/paimon-go/paimon_go/gocore/fault"
-	"github.com/paimon-go/paimon_go/gocore/meta"
+	"github.com/paimon-go/paimon_go/gocore/internal/metastore"
 )
 
 // Databases lists the databases, sorted.
@@ -13,18 +13,11 @@ func (c *Catalog) Databases(ctx context.Context) ([]string, error) {
 	return sorted(c.names.Databases(ctx))
 }
 
-func checkNewDatabase(database string) error {
-	if database == sysDatabase {
-		return fault.InvalidArgument.Errorf("Paimon keeps the database name sys for itself; choose another")
-	}
-	return meta.CheckName("database", database)
-}
-
 // CreateDatabase makes an empty database, or fails with fault.AlreadyExists.
 func (c *Catalog) CreateDatabase(ctx context.Context, database string) (err error) {
 	event := c.activity.Begin(ctx, activity.CatalogService, "create_database", activity.Fields{"name": database})
 	defer func() { event.End(nil, err) }()
-	if err := checkNewDatabase(database); err != nil {
+	if err := metastore.CheckNewDatabase(database); err != nil {
 		return err
 	}
 	return c.names.CreateDatabase(ctx, database)

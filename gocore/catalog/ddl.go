@@ -7,6 +7,7 @@ import (
 	"github.com/paimon-go/paimon_go/gocore/activity"
 	"github.com/paimon-go/paimon_go/gocore/ddl"
 	"github.com/paimon-go/paimon_go/gocore/fault"
+	"github.com/paimon-go/paimon_go/gocore/internal/metastore"
 	"github.com/paimon-go/paimon_go/gocore/internal/option"
 	"github.com/paimon-go/paimon_go/gocore/spec"
 	"github.com/paimon-go/paimon_go/gocore/table"
@@ -26,7 +27,7 @@ func parseNewTable(name string) (Identifier, error) {
 	if err != nil {
 		return id, err
 	}
-	return id, checkNewDatabase(id.Database)
+	return id, metastore.CheckNewDatabase(id.Database)
 }
 
 // CreateTable makes a table, and its database if need be, or fails with fault.AlreadyExists.

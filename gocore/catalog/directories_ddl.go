@@ -66,7 +66,7 @@ func (c *Catalog) CreateDirectory(
 }
 
 func (w *warehouse) checkNewDirectory(ctx context.Context, id Identifier, d *directory.Directory) error {
-	if err := checkNewDatabase(id.Database); err != nil {
+	if err := metastore.CheckNewDatabase(id.Database); err != nil {
 		return err
 	}
 	if _, err := storage.For(ctx, d.Base, w.options); err != nil {

@@ -49,11 +49,18 @@ func FindTables(ctx context.Context, location string, options map[string]string)
 	if len(databases) == 0 {
 		return tablesOfDatabase(ctx, fs, root)
 	}
-	var found []Found
+	return inEach(ctx, databases, func(dir string) ([]Found, error) { return tablesIn(ctx, fs, dir) },
+		func(dir string, err error) Found { return Found{Location: dir, Err: err} })
+}
+
+// inEach gathers the tables of some databases. One that cannot be listed stands in for its tables, and stops no other.
+func inEach(
+	ctx context.Context, databases []string, list func(string) ([]Found, error), failed func(string, error) Found,
+) (found []Found, _ error) {
 	for _, database := range databases {
-		tables, err := tablesIn(ctx, fs, database)
+		tables, err := list(database)
 		if err != nil {
-			tables = []Found{{Location: database, Err: err}}
+			tables = []Found{failed(database, err)}
 		}
 		found = append(found, tables...)
 	}
@@ -85,15 +92,8 @@ func (c *Catalog) findAll(ctx context.Context) ([]Found, error) {
 	if err != nil {
 		return nil, err
 	}
-	var found []Found
-	for _, database := range databases {
-		tables, err := c.findIn(ctx, database)
-		if err != nil {
-			tables = []Found{{Name: database, Err: err}}
-		}
-		found = append(found, tables...)
-	}
-	return found, ctx.Err()
+	return inEach(ctx, databases, func(name string) ([]Found, error) { return c.findIn(ctx, name) },
+		func(name string, err error) Found { return Found{Name: name, Err: err} })
 }
 
 func (c *Catalog) findIn(ctx context.Context, database string) ([]Found, error) {

@@ -14,15 +14,13 @@ import (
 	"github.com/paimon-go/paimon_go/gocore/column"
 	"github.com/paimon-go/paimon_go/gocore/fault"
 	"github.com/paimon-go/paimon_go/gocore/internal/jdbc"
+	"github.com/paimon-go/paimon_go/gocore/internal/metastore"
 	"github.com/paimon-go/paimon_go/gocore/internal/option"
 	"github.com/paimon-go/paimon_go/gocore/parallel"
 	"github.com/paimon-go/paimon_go/gocore/spec"
 	"github.com/paimon-go/paimon_go/gocore/table"
 	"github.com/paimon-go/paimon_go/gocore/types"
 )
-
-// sysDatabase holds the catalog's own tables, and no others.
-const sysDatabase = "sys"
 
 // sysTable is one of those that have rows for each table. They start with the names of its database and of itself.
 type sysTable struct {
@@ -41,7 +39,7 @@ const catalogOptionsTable = "catalog_options"
 // SystemTable reads one of the tables in Java's database sys: tables, partitions, all_table_options or catalog_options.
 // A table that cannot be described is left out, with a warning. Secrets among the options are masked.
 func (c *Catalog) SystemTable(ctx context.Context, name string) (array.RecordReader, error) {
-	name = strings.TrimPrefix(strings.ToLower(name), sysDatabase+".")
+	name = strings.TrimPrefix(strings.ToLower(name), metastore.SystemDatabase+".")
 	inForce := c.names.Options()
 	if name == catalogOptionsTable && option.CatalogOptionsTable.In(inForce) {
 		return recordsOf(optionFields, optionRows(jdbc.WithoutPasswordInURL(inForce)))
@@ -72,7 +70,7 @@ func (c *Catalog) SystemTable(ctx context.Context, name string) (array.RecordRea
 	if err != nil {
 		return nil, err
 	}
-	return recordsOf(slices.Concat(fieldsOf("database_name", "table_name"), described.fields), slices.Concat(rows...))
+	return recordsOf(slices.Concat(nameFields, described.fields), slices.Concat(rows...))
 }
 
 func (c *Catalog) describe(ctx context.Context, name string, described sysTable) ([][]types.Value, error) {

@@ -5,11 +5,11 @@ import (
 	"errors"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/paimon-go/paimon_go/gocore/column"
 	"github.com/paimon-go/paimon_go/gocore/fault"
 	"github.com/paimon-go/paimon_go/gocore/internal/option"
+	"github.com/paimon-go/paimon_go/gocore/internal/systable"
 	"github.com/paimon-go/paimon_go/gocore/scan"
 	"github.com/paimon-go/paimon_go/gocore/spec"
 	"github.com/paimon-go/paimon_go/gocore/table"
@@ -17,26 +17,16 @@ import (
 )
 
 var (
-	optionFields = fieldsOf("key", "value")
-	totalFields  = fieldsOf(
+	nameFields   = systable.Declare("database_name STRING", "table_name STRING")
+	optionFields = systable.Declare("key STRING", "value STRING")
+	totalFields  = systable.Declare(
 		"record_count BIGINT", "file_size_in_bytes BIGINT", "file_count BIGINT", "last_file_creation_time BIGINT")
-	partitionFields = slices.Concat(fieldsOf("partition_name"), totalFields, fieldsOf("done BOOLEAN"))
-	tableFields     = slices.Concat(fieldsOf(
-		"table_type", "partitioned BOOLEAN", "primary_key BOOLEAN",
-		"owner", "created_at BIGINT", "created_by", "updated_at BIGINT", "updated_by"), totalFields)
+	partitionFields = slices.Concat(
+		systable.Declare("partition_name STRING"), totalFields, systable.Declare("done BOOLEAN"))
+	tableFields = slices.Concat(systable.Declare(
+		"table_type STRING", "partitioned BOOLEAN", "primary_key BOOLEAN",
+		"owner STRING", "created_at BIGINT", "created_by STRING", "updated_at BIGINT", "updated_by STRING"), totalFields)
 )
-
-// fieldsOf takes names, each with its type unless that is STRING.
-func fieldsOf(columns ...string) (fields []types.Field) {
-	kinds := map[string]*types.Type{
-		"": types.String(), "BIGINT": types.Of(types.BigInt), "BOOLEAN": types.Of(types.Boolean),
-	}
-	for _, line := range columns {
-		name, kind, _ := strings.Cut(line, " ")
-		fields = append(fields, types.Field{Name: name, Type: kinds[kind]})
-	}
-	return fields
-}
 
 func optionRows(options spec.Options) (rows [][]types.Value) {
 	masked := options.Masked()
@@ -96,8 +86,8 @@ func describeTable(ctx context.Context, t *table.Table, schema *spec.Schema) ([]
 		return [][]types.Value{append(row, make([]types.Value, len(tableFields)-len(row))...)}, nil
 	}
 	made := entry.Provenance
-	row = append(row,
-		orNull(made.Owner), orNull(made.CreatedAt), orNull(made.CreatedBy), orNull(made.UpdatedAt), orNull(made.UpdatedBy))
+	row = append(row, systable.OrNull(made.Owner), systable.OrNull(made.CreatedAt), systable.OrNull(made.CreatedBy),
+		systable.OrNull(made.UpdatedAt), systable.OrNull(made.UpdatedBy))
 	partitions, err := partitionsOf(ctx, t)
 	if errors.Is(err, fault.Unsupported) {
 		// The catalog may hide some of its rows, and so how many there are.
@@ -121,11 +111,4 @@ func totalsOf(partitions [][]types.Value) []types.Value {
 		}
 	}
 	return totals
-}
-
-func orNull[T int64 | string](value *T) types.Value {
-	if value == nil {
-		return nil
-	}
-	return *value
 }

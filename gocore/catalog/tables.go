@@ -8,6 +8,7 @@ import (
 
 	"github.com/paimon-go/paimon_go/gocore/fault"
 	"github.com/paimon-go/paimon_go/gocore/internal/advice"
+	"github.com/paimon-go/paimon_go/gocore/internal/metastore"
 	"github.com/paimon-go/paimon_go/gocore/internal/option"
 	"github.com/paimon-go/paimon_go/gocore/internal/spelling"
 	"github.com/paimon-go/paimon_go/gocore/meta"
@@ -140,7 +141,7 @@ func isMissingTable(err error) bool {
 
 // explainMissing says what the caller may have meant by a name that gives no table.
 func (c *Catalog) explainMissing(ctx context.Context, id Identifier, cause error) error {
-	if id.Database == sysDatabase {
+	if id.Database == metastore.SystemDatabase {
 		return fmt.Errorf("%w; sys has only the catalog's system tables, which SQL or the catalog itself reads", cause)
 	}
 	if c.files != nil && errors.Is(c.files.storeOf(id).CheckVacant(ctx), fault.Corrupt) {

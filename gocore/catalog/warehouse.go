@@ -2,7 +2,6 @@ package catalog
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"strings"
 
@@ -95,13 +94,8 @@ func (w *warehouse) Tables(ctx context.Context, database string) ([]string, erro
 	return w.namesWhere(ctx, database, w.isTable)
 }
 
-// isTable reports whether a name's folder holds a schema, or a link to where its schemas should be.
 func (w *warehouse) isTable(ctx context.Context, id Identifier) (bool, error) {
-	schemas, err := w.storeOf(id).IDs(ctx, meta.Schemas)
-	if errors.Is(err, fault.Corrupt) {
-		return true, nil
-	}
-	return len(schemas) > 0, err
+	return metastore.HasSchema(ctx, w.fs, w.locate(id))
 }
 
 // namesWhere lists the folders of a database that pass a test, sorted.

@@ -13,6 +13,7 @@ import (
 	"github.com/paimon-go/paimon_go/gocore/fault"
 	"github.com/paimon-go/paimon_go/gocore/internal/option"
 	"github.com/paimon-go/paimon_go/gocore/internal/rowid"
+	"github.com/paimon-go/paimon_go/gocore/internal/systable"
 	"github.com/paimon-go/paimon_go/gocore/manifest"
 	"github.com/paimon-go/paimon_go/gocore/meta"
 	"github.com/paimon-go/paimon_go/gocore/spec"
@@ -20,7 +21,7 @@ import (
 	"github.com/paimon-go/paimon_go/gocore/types"
 )
 
-var manifestFields = declare(
+var manifestFields = systable.Declare(
 	"file_name STRING NOT NULL", "file_size BIGINT NOT NULL", "num_added_files BIGINT NOT NULL",
 	"num_deleted_files BIGINT NOT NULL", "schema_id BIGINT NOT NULL", "min_partition_stats STRING",
 	"max_partition_stats STRING", "min_row_id BIGINT", "max_row_id BIGINT",
@@ -61,7 +62,8 @@ func readManifests(ctx context.Context, from source, out *rows) error {
 		if err != nil {
 			return err
 		}
-		err = out.add(m.Name, m.Size, m.Added, m.Deleted, m.SchemaID, least, greatest, orNull(m.MinRowID), orNull(m.MaxRowID))
+		err = out.add(m.Name, m.Size, m.Added, m.Deleted, m.SchemaID, least, greatest,
+			systable.OrNull(m.MinRowID), systable.OrNull(m.MaxRowID))
 		if err != nil {
 			return err
 		}
@@ -69,7 +71,7 @@ func readManifests(ctx context.Context, from source, out *rows) error {
 	return nil
 }
 
-var fileFields = declare(
+var fileFields = systable.Declare(
 	"partition STRING", "bucket INT NOT NULL", "file_path STRING NOT NULL", "file_format STRING NOT NULL",
 	"schema_id BIGINT NOT NULL", "level INT NOT NULL", "record_count BIGINT NOT NULL",
 	"file_size_in_bytes BIGINT NOT NULL", "min_key STRING", "max_key STRING", "null_value_counts STRING NOT NULL",
@@ -178,8 +180,8 @@ func (l *fileLister) add(ctx context.Context, entry *manifest.Entry, visit func(
 		partition, int64(entry.Bucket.Number), location, strings.TrimPrefix(path.Ext(file.Name), "."),
 		file.SchemaID, int64(file.Level), file.Rows, file.Size,
 	}, bounds, []types.Value{
-		file.MinSequence, file.MaxSequence, created, orNull(file.Retractions), sourceNames[file.Source],
-		orNull(file.FirstRowID), columns,
+		file.MinSequence, file.MaxSequence, created, systable.OrNull(file.Retractions), sourceNames[file.Source],
+		systable.OrNull(file.FirstRowID), columns,
 	})...)
 }
 

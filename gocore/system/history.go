@@ -7,12 +7,13 @@ import (
 	"strings"
 	"time"
 
+	"github.com/paimon-go/paimon_go/gocore/internal/systable"
 	"github.com/paimon-go/paimon_go/gocore/meta"
 	"github.com/paimon-go/paimon_go/gocore/storage"
 	"github.com/paimon-go/paimon_go/gocore/types"
 )
 
-var snapshotFields = declare(
+var snapshotFields = systable.Declare(
 	"snapshot_id BIGINT NOT NULL", "schema_id BIGINT NOT NULL", "commit_user STRING NOT NULL",
 	"commit_identifier BIGINT NOT NULL", "commit_kind STRING NOT NULL", "commit_time TIMESTAMP(3) NOT NULL",
 	"base_manifest_list STRING NOT NULL", "delta_manifest_list STRING NOT NULL", "changelog_manifest_list STRING",
@@ -34,13 +35,13 @@ func readSnapshots(ctx context.Context, from source, out *rows) error {
 		return []types.Value{
 			s.ID, s.SchemaID, s.CommitUser, s.CommitIdentifier, string(s.CommitKind), moment(s.TimeMillis),
 			s.BaseManifestList, s.DeltaManifestList, unlessEmpty(s.ChangelogManifestList),
-			orNull(s.TotalRecordCount), orNull(s.DeltaRecordCount), orNull(s.ChangelogRecordCount),
-			orNull(s.Watermark), orNull(s.NextRowID), unlessEmpty(s.Operation),
+			systable.OrNull(s.TotalRecordCount), systable.OrNull(s.DeltaRecordCount), systable.OrNull(s.ChangelogRecordCount),
+			systable.OrNull(s.Watermark), systable.OrNull(s.NextRowID), unlessEmpty(s.Operation),
 		}, nil
 	})
 }
 
-var tagFields = declare(
+var tagFields = systable.Declare(
 	"tag_name STRING NOT NULL", "snapshot_id BIGINT NOT NULL", "schema_id BIGINT NOT NULL",
 	"commit_time TIMESTAMP(3) NOT NULL", "record_count BIGINT", "create_time TIMESTAMP(3)", "time_retained STRING",
 )
@@ -63,7 +64,7 @@ func readTags(ctx context.Context, from source, out *rows) error {
 			retained = isoDuration(*tag.Retained)
 		}
 		return []types.Value{
-			name, tag.ID, tag.SchemaID, moment(tag.TimeMillis), orNull(tag.TotalRecordCount), created, retained,
+			name, tag.ID, tag.SchemaID, moment(tag.TimeMillis), systable.OrNull(tag.TotalRecordCount), created, retained,
 		}, nil
 	})
 }
@@ -83,7 +84,7 @@ func isoDuration(d time.Duration) string {
 	return text
 }
 
-var branchFields = declare("branch_name STRING NOT NULL", "create_time TIMESTAMP(3) NOT NULL")
+var branchFields = systable.Declare("branch_name STRING NOT NULL", "create_time TIMESTAMP(3) NOT NULL")
 
 // readBranches dates a branch by its oldest schema file, which is written with it and never again. Java goes by
 // the branch's directory, which changes later and has no time in an object store.
@@ -102,7 +103,7 @@ func readBranches(ctx context.Context, from source, out *rows) error {
 	})
 }
 
-var consumerFields = declare("consumer_id STRING NOT NULL", "next_snapshot_id BIGINT NOT NULL")
+var consumerFields = systable.Declare("consumer_id STRING NOT NULL", "next_snapshot_id BIGINT NOT NULL")
 
 func readConsumers(ctx context.Context, from source, out *rows) error {
 	names, err := from.Names(ctx, meta.Consumers)

@@ -5,14 +5,15 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/paimon-go/paimon_go/gocore/internal/systable"
 	"github.com/paimon-go/paimon_go/gocore/manifest"
 	"github.com/paimon-go/paimon_go/gocore/types"
 )
 
 var vectorRanges = types.ArrayOf(types.RowOf(
-	declare("f0 STRING NOT NULL", "f1 INT NOT NULL", "f2 INT NOT NULL", "_CARDINALITY BIGINT")...))
+	systable.Declare("f0 STRING NOT NULL", "f1 INT NOT NULL", "f2 INT NOT NULL", "_CARDINALITY BIGINT")...))
 
-var indexFields = withType(declare(
+var indexFields = withType(systable.Declare(
 	"partition STRING", "bucket INT NOT NULL", "index_type STRING NOT NULL", "file_name STRING NOT NULL",
 	"file_size BIGINT NOT NULL", "row_count BIGINT NOT NULL", "dv_ranges STRING", "row_range_start BIGINT",
 	"row_range_end BIGINT", "index_field_id INT", "index_field_name STRING",
@@ -53,7 +54,7 @@ func rangesOf(vectors []manifest.DeletionVector) types.Value {
 	}
 	ranges := make([]types.Value, len(vectors))
 	for i, v := range vectors {
-		ranges[i] = []types.Value{v.DataFile, int64(v.Offset), int64(v.Length), orNull(v.Cardinality)}
+		ranges[i] = []types.Value{v.DataFile, int64(v.Offset), int64(v.Length), systable.OrNull(v.Cardinality)}
 	}
 	return ranges
 }

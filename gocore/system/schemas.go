@@ -12,11 +12,12 @@ import (
 	"unicode/utf16"
 
 	"github.com/paimon-go/paimon_go/gocore/binaryrow"
+	"github.com/paimon-go/paimon_go/gocore/internal/systable"
 	"github.com/paimon-go/paimon_go/gocore/meta"
 	"github.com/paimon-go/paimon_go/gocore/types"
 )
 
-var schemaFields = declare(
+var schemaFields = systable.Declare(
 	"schema_id BIGINT NOT NULL", "fields STRING NOT NULL", "partition_keys STRING NOT NULL",
 	"primary_keys STRING NOT NULL", "options STRING NOT NULL", "comment STRING", "update_time TIMESTAMP(3) NOT NULL",
 )
@@ -44,11 +45,11 @@ func readSchemas(ctx context.Context, from source, out *rows) error {
 			}
 			row = append(row, strings.TrimSpace(text.String()))
 		}
-		return append(row, orNull(s.Comment), moment(s.TimeMillis)), nil
+		return append(row, systable.OrNull(s.Comment), moment(s.TimeMillis)), nil
 	})
 }
 
-var optionFields = declare("key STRING NOT NULL", "value STRING NOT NULL")
+var optionFields = systable.Declare("key STRING NOT NULL", "value STRING NOT NULL")
 
 func readOptions(_ context.Context, from source, out *rows) error {
 	options := from.schema.Options.Masked()
@@ -60,7 +61,7 @@ func readOptions(_ context.Context, from source, out *rows) error {
 	return nil
 }
 
-var aggregationFields = declare(
+var aggregationFields = systable.Declare(
 	"field_name STRING NOT NULL", "field_type STRING NOT NULL", "function STRING", "function_options STRING",
 	"comment STRING",
 )
@@ -80,7 +81,8 @@ func readAggregationFields(ctx context.Context, from source, out *rows) error {
 		}
 	}
 	for _, f := range from.schema.Fields {
-		err := out.add(f.Name, f.Type.String(), listText(values[f.Name]), listText(keys[f.Name]), orNull(f.Description))
+		err := out.add(f.Name, f.Type.String(), listText(values[f.Name]), listText(keys[f.Name]),
+			systable.OrNull(f.Description))
 		if err != nil {
 			return err
 		}

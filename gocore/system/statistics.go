@@ -6,10 +6,11 @@ import (
 	"strings"
 
 	"github.com/paimon-go/paimon_go/gocore/fault"
+	"github.com/paimon-go/paimon_go/gocore/internal/systable"
 	"github.com/paimon-go/paimon_go/gocore/storage"
 )
 
-var statisticsFields = declare(
+var statisticsFields = systable.Declare(
 	"snapshot_id BIGINT NOT NULL", "schema_id BIGINT NOT NULL", "mergedRecordCount BIGINT", "mergedRecordSize BIGINT",
 	"colstat STRING",
 )
@@ -38,6 +39,6 @@ func readStatistics(ctx context.Context, from source, out *rows) error {
 	}
 	// Java prints the columns as it stored them, one level less deep.
 	columns := strings.ReplaceAll(string(found.ColStats), "\n  ", "\n")
-	return out.add(found.SnapshotID, found.SchemaID, orNull(found.MergedRecordCount), orNull(found.MergedRecordSize),
-		unlessEmpty(columns))
+	return out.add(found.SnapshotID, found.SchemaID, systable.OrNull(found.MergedRecordCount),
+		systable.OrNull(found.MergedRecordSize), unlessEmpty(columns))
 }

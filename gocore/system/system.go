@@ -5,7 +5,6 @@ import (
 	"errors"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/paimon-go/paimon_go/gocore/column"
 	"github.com/paimon-go/paimon_go/gocore/fault"
@@ -116,31 +115,6 @@ func addEach[Key any](ctx context.Context, from source, out *rows, keys []Key,
 		}
 	}
 	return err
-}
-
-// declare turns lines such as "bucket INT NOT NULL" into fields.
-func declare(columns ...string) []types.Field {
-	fields := make([]types.Field, len(columns))
-	for i, line := range columns {
-		name, sql, _ := strings.Cut(line, " ")
-		sql, isArray := strings.CutSuffix(sql, " ARRAY")
-		t, err := types.Parse(sql)
-		if err != nil {
-			panic(err)
-		}
-		if isArray {
-			t = types.ArrayOf(t)
-		}
-		fields[i] = types.Field{ID: i, Name: name, Type: t}
-	}
-	return fields
-}
-
-func orNull[T int64 | string](value *T) types.Value {
-	if value == nil {
-		return nil
-	}
-	return *value
 }
 
 func unlessEmpty(text string) types.Value {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/paimon-go/paimon_go/gocore/binaryrow"
 	"github.com/paimon-go/paimon_go/gocore/cast"
+	"github.com/paimon-go/paimon_go/gocore/internal/systable"
 	"github.com/paimon-go/paimon_go/gocore/manifest"
 	"github.com/paimon-go/paimon_go/gocore/parallel"
 	"github.com/paimon-go/paimon_go/gocore/types"
@@ -82,7 +83,7 @@ func (s source) totals(ctx context.Context, groupOf func(*manifest.Entry) (manif
 	}), nil
 }
 
-var bucketFields = declare(
+var bucketFields = systable.Declare(
 	"partition STRING", "bucket INT NOT NULL", "record_count BIGINT NOT NULL", "file_size_in_bytes BIGINT NOT NULL",
 	"file_count BIGINT NOT NULL", "last_update_time TIMESTAMP(3)",
 )
@@ -102,7 +103,7 @@ func readBuckets(ctx context.Context, from source, out *rows) error {
 }
 
 // The columns from created_at to options, and done, are kept by a metastore. Without one they are empty.
-var partitionFields = declare(
+var partitionFields = systable.Declare(
 	"partition STRING", "record_count BIGINT NOT NULL", "file_size_in_bytes BIGINT NOT NULL",
 	"file_count BIGINT NOT NULL", "last_update_time TIMESTAMP(3)", "created_at TIMESTAMP(3)", "created_by STRING",
 	"updated_by STRING", "options STRING", "total_buckets INT NOT NULL", "done BOOLEAN NOT NULL",

@@ -7,6 +7,7 @@ import (
 
 	"github.com/paimon-go/paimon_go/gocore/fault"
 	"github.com/paimon-go/paimon_go/gocore/internal/hive/hms"
+	"github.com/paimon-go/paimon_go/gocore/internal/metastore"
 	"github.com/paimon-go/paimon_go/gocore/meta"
 	"github.com/paimon-go/paimon_go/gocore/storage"
 )
@@ -30,7 +31,8 @@ func (c *catalog) noDatabase(name string) error {
 
 func (c *catalog) CreateDatabase(ctx context.Context, name string) error {
 	name = folded(name)
-	if err := checkNewName("database", name); err != nil {
+	// Folding may have made it a bad name. Which characters are allowed is up to the server.
+	if err := metastore.CheckNewDatabase(name); err != nil {
 		return err
 	}
 	isThere := func(ctx context.Context) bool {
@@ -53,14 +55,6 @@ func (c *catalog) CreateDatabase(ctx context.Context, name string) error {
 		return exists
 	}
 	return err
-}
-
-// checkNewName refuses what only folding has made a bad name. Which characters are allowed is up to the server.
-func checkNewName(what, name string) error {
-	if what == "database" && name == "sys" {
-		return fault.InvalidArgument.Errorf("Paimon keeps the database name sys for itself; choose another")
-	}
-	return meta.CheckName(what, name)
 }
 
 func (c *catalog) CheckDroppable(ctx context.Context, name string) error {

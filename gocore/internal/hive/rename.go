@@ -29,7 +29,7 @@ func (c *catalog) Rename(ctx context.Context, from, to filebacked.Place) error {
 	if err != nil {
 		return err
 	}
-	files := &meta.Store{FS: fs, Root: from.Root, Branch: meta.MainBranch}
+	files := metastore.FilesAt(fs, from.Root)
 	if err := c.checkServerMayMove(ctx, entry, from, files); err != nil {
 		return err
 	}

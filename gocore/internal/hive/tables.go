@@ -11,6 +11,7 @@ import (
 	"github.com/paimon-go/paimon_go/gocore/internal/metastore"
 	"github.com/paimon-go/paimon_go/gocore/internal/metastore/filebacked"
 	"github.com/paimon-go/paimon_go/gocore/internal/option"
+	"github.com/paimon-go/paimon_go/gocore/meta"
 	"github.com/paimon-go/paimon_go/gocore/spec"
 	"github.com/paimon-go/paimon_go/gocore/storage"
 )
@@ -53,7 +54,7 @@ func (c *catalog) entryAt(ctx context.Context, place filebacked.Place) (*hms.Tab
 
 func (c *catalog) PlaceFor(ctx context.Context, name metastore.Name, schema *spec.Schema) (filebacked.Place, error) {
 	place := filebacked.Place{Name: foldedName(name)}
-	if err := checkNewName("table", place.Name.Table); err != nil {
+	if err := meta.CheckName("table", place.Name.Table); err != nil {
 		return place, err
 	}
 	var options spec.Options

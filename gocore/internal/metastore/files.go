@@ -19,17 +19,31 @@ import (
 
 // This file has what several kinds of catalog do with a table's files.
 
-// HoldsTable reports whether a directory holds a table, or what is left of one.
-func HoldsTable(ctx context.Context, fs storage.FS, dir string) (bool, error) {
-	store := &meta.Store{FS: fs, Root: dir, Branch: meta.MainBranch}
-	schemas, err := store.IDs(ctx, meta.Schemas)
-	if err == nil && len(schemas) == 0 {
-		err = store.CheckVacant(ctx)
-	}
+// FilesAt returns the main branch of the table in a folder, without a lock or a catalog's entry.
+func FilesAt(fs storage.FS, dir string) *meta.Store {
+	return &meta.Store{FS: fs, Root: dir, Branch: meta.MainBranch}
+}
+
+// HasSchema reports whether a folder holds a schema, or a link to where its schemas should be. Only such a table is
+// listed.
+func HasSchema(ctx context.Context, fs storage.FS, dir string) (bool, error) {
+	schemas, err := FilesAt(fs, dir).IDs(ctx, meta.Schemas)
 	if errors.Is(err, fault.Corrupt) {
 		return true, nil
 	}
 	return len(schemas) > 0, err
+}
+
+// HoldsTable is HasSchema that also counts what is left of a table which has lost its schemas.
+func HoldsTable(ctx context.Context, fs storage.FS, dir string) (bool, error) {
+	if found, err := HasSchema(ctx, fs, dir); found || err != nil {
+		return found, err
+	}
+	err := FilesAt(fs, dir).CheckVacant(ctx)
+	if errors.Is(err, fault.Corrupt) {
+		return true, nil
+	}
+	return false, err
 }
 
 // CheckMovable refuses a table whose options name its own directory.

@@ -8,6 +8,7 @@ import (
 	"context"
 	"strings"
 
+	"github.com/paimon-go/paimon_go/gocore/fault"
 	"github.com/paimon-go/paimon_go/gocore/internal/lock"
 	"github.com/paimon-go/paimon_go/gocore/meta"
 	"github.com/paimon-go/paimon_go/gocore/spec"
@@ -23,6 +24,17 @@ func (n Name) String() string {
 		return "`" + n.Database + "`." + n.Table
 	}
 	return n.Database + "." + n.Table
+}
+
+// SystemDatabase holds a catalog's own tables, and no others.
+const SystemDatabase = "sys"
+
+// CheckNewDatabase refuses a name that no database may have.
+func CheckNewDatabase(database string) error {
+	if database == SystemDatabase {
+		return fault.InvalidArgument.Errorf("Paimon keeps the database name sys for itself; choose another")
+	}
+	return meta.CheckName("database", database)
 }
 
 // Warehouse says where a catalog keeps its tables.

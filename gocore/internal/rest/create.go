@@ -10,7 +10,6 @@ import (
 	"github.com/paimon-go/paimon_go/gocore/internal/metastore"
 	"github.com/paimon-go/paimon_go/gocore/internal/option"
 	"github.com/paimon-go/paimon_go/gocore/internal/rest/api"
-	"github.com/paimon-go/paimon_go/gocore/meta"
 	"github.com/paimon-go/paimon_go/gocore/spec"
 	"github.com/paimon-go/paimon_go/gocore/storage"
 )
@@ -63,7 +62,7 @@ func (c *catalog) schemaToRegister(ctx context.Context, schema *spec.Schema) (*s
 	if err != nil {
 		return nil, err
 	}
-	stored, err := metastore.StoredSchema(ctx, &meta.Store{FS: fs, Root: root, Branch: meta.MainBranch}, schema)
+	stored, err := metastore.StoredSchema(ctx, metastore.FilesAt(fs, root), schema)
 	if err != nil {
 		return nil, err
 	}

@@ -11,7 +11,6 @@ import (
 	"github.com/paimon-go/paimon_go/gocore/internal/rest/api"
 	"github.com/paimon-go/paimon_go/gocore/meta"
 	"github.com/paimon-go/paimon_go/gocore/spec"
-	"github.com/paimon-go/paimon_go/gocore/types"
 )
 
 // table is the one table that a name led to when it was opened.
@@ -110,14 +109,6 @@ func parseSchema(described *api.Table) (*spec.Schema, error) {
 	if err != nil {
 		return nil, err
 	}
-	schema.HighestFieldID = highestID(schema.Fields)
+	schema.HighestFieldID = api.HighestFieldID(schema.Fields)
 	return schema, nil
-}
-
-func highestID(fields []types.Field) int {
-	highest := -1
-	for _, field := range fields {
-		highest = max(highest, field.ID, highestID(field.Type.Fields))
-	}
-	return highest
 }

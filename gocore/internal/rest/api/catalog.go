@@ -6,6 +6,7 @@ import (
 
 	"github.com/paimon-go/paimon_go/gocore/internal/versions"
 	"github.com/paimon-go/paimon_go/gocore/spec"
+	"github.com/paimon-go/paimon_go/gocore/types"
 )
 
 // Name names a table. Its branch b is the object t$branch_b.
@@ -23,6 +24,15 @@ type Schema struct {
 	PrimaryKeys   []string        `json:"primaryKeys"`
 	Options       spec.Options    `json:"options"`
 	Comment       *string         `json:"comment,omitempty"`
+}
+
+// HighestFieldID returns the highest id in use, at any depth. A Schema travels without it.
+func HighestFieldID(fields []types.Field) int {
+	highest := -1
+	for _, field := range fields {
+		highest = max(highest, field.ID, HighestFieldID(field.Type.Fields))
+	}
+	return highest
 }
 
 // Table is what the server knows of a table.

@@ -29,8 +29,6 @@ type Resource string
 
 // The kinds that callers tell apart.
 const (
-	// NoResource is what a server says of a path that it does not serve.
-	NoResource       Resource = ""
 	DatabaseResource Resource = "DATABASE"
 	SnapshotResource Resource = "SNAPSHOT"
 	TagResource      Resource = "TAG"

@@ -128,11 +128,3 @@ func number(field *types.Field, highest *int) {
 		number(&field.Type.Fields[i], highest)
 	}
 }
-
-func highestID(fields []types.Field) int {
-	highest := -1
-	for _, field := range fields {
-		highest = max(highest, field.ID, highestID(field.Type.Fields))
-	}
-	return highest
-}

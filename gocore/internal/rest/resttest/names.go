@@ -157,7 +157,7 @@ func (s *Server) createTable(r request) (any, error) {
 		return nil, err
 	}
 	main := t.addBranch(&meta.Store{FS: storage.Local{}, Root: root, Branch: meta.MainBranch})
-	schema.Version, schema.HighestFieldID = spec.SchemaVersion, highestID(schema.Fields)
+	schema.Version, schema.HighestFieldID = spec.SchemaVersion, api.HighestFieldID(schema.Fields)
 	if err := main.files.CreateSchema(r.Context(), schema); err != nil && !errors.Is(err, fault.AlreadyExists) {
 		return nil, err
 	}
