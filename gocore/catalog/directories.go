@@ -7,6 +7,7 @@ import (
 	"github.com/paimon-go/paimon_go/gocore/activity"
 	"github.com/paimon-go/paimon_go/gocore/directory"
 	"github.com/paimon-go/paimon_go/gocore/fault"
+	"github.com/paimon-go/paimon_go/gocore/internal/metastore"
 	"github.com/paimon-go/paimon_go/gocore/internal/option"
 	"github.com/paimon-go/paimon_go/gocore/parallel"
 	"github.com/paimon-go/paimon_go/gocore/spec"
@@ -54,20 +55,11 @@ func inventoryOf(id Identifier) Identifier {
 }
 
 func (w *warehouse) isDirectory(ctx context.Context, id Identifier) (bool, error) {
-	entry, err := w.fs.Stat(ctx, w.home(id).EntryPath())
-	if errors.Is(err, fault.NotFound) {
-		return false, nil
-	}
-	return err == nil && !entry.IsDir, err
+	return metastore.IsDirectory(ctx, w.fs, w.locate(id))
 }
 
-// checkNoDirectory refuses, for a table, the name of a directory.
 func (w *warehouse) checkNoDirectory(ctx context.Context, id Identifier) error {
-	taken, err := w.isDirectory(ctx, id)
-	if taken {
-		return fault.AlreadyExists.Errorf("%s is a directory, and a table cannot share its name; choose another", id)
-	}
-	return err
+	return metastore.CheckNoDirectory(ctx, w.fs, id.name(), w.locate(id))
 }
 
 // createUnlessDirectory creates a table, unless a directory has its name or takes it meanwhile.

@@ -70,11 +70,6 @@ func (w *warehouse) RenameTable(ctx context.Context, fromName, toName metastore.
 	if err := w.checkDatabase(ctx, to.Database); err != nil {
 		return err
 	}
-	for _, id := range []Identifier{from, to} {
-		if err := w.checkNoDirectory(ctx, id); err != nil {
-			return err
-		}
-	}
 	return w.storeOf(from).Locked(ctx, func(ctx context.Context) error {
 		return metastore.MoveTable(ctx, w.fs, fromName, toName, w.locate(from), w.locate(to))
 	})

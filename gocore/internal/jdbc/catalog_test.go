@@ -15,6 +15,7 @@ import (
 
 	"github.com/paimon-go/paimon_go/gocore/catalog"
 	"github.com/paimon-go/paimon_go/gocore/catalog/catalogtest"
+	"github.com/paimon-go/paimon_go/gocore/directory"
 	"github.com/paimon-go/paimon_go/gocore/fault"
 	"github.com/paimon-go/paimon_go/gocore/internal/jdbc/database"
 	"github.com/paimon-go/paimon_go/gocore/internal/lock"
@@ -103,6 +104,28 @@ func TestCredentialsStayOutOfTheCopyOfATablesOptions(t *testing.T) {
 		"SELECT property_key FROM paimon_table_properties WHERE catalog_key = ?", options["catalog-key"])
 	require.NoError(t, err)
 	require.Equal(t, [][]string{{"my.note"}}, rows)
+}
+
+func TestARenameTakesNoDirectoryAlong(t *testing.T) {
+	for _, options := range []spec.Options{newOptions(t), nil} {
+		ctx, warehouse := t.Context(), t.TempDir()
+		c, err := catalog.Open(ctx, warehouse, options)
+		require.NoError(t, err)
+		_, err = c.CreateDirectory(ctx, "db.photos", directory.Definition{Base: t.TempDir()})
+		require.NoError(t, err)
+		fields := []types.Field{{Name: "id", Type: types.Of(types.BigInt)}}
+		_, err = c.CreateTable(ctx, "db.t", catalog.Definition{Fields: fields})
+		require.NoError(t, err)
+		require.ErrorContains(t, c.RenameTable(ctx, "db.t", "db.photos"), "db.photos is a directory")
+
+		// Java knows nothing of directories, so it may make a table in the folder of one.
+		entryIn := func(folder string) string { return filepath.Join(warehouse, "db.db", folder, directory.EntryFile) }
+		require.NoError(t, os.Rename(entryIn("photos"), entryIn("t")))
+		require.ErrorContains(t, c.RenameTable(ctx, "db.t", "db.u"), "db.t is a directory")
+		require.FileExists(t, entryIn("t"))
+		_, err = c.Table(ctx, "db.t")
+		require.NoError(t, err)
+	}
 }
 
 var someLock = []lock.Name{{Database: "db", Object: "t"}}

@@ -46,7 +46,25 @@ func HoldsTable(ctx context.Context, fs storage.FS, dir string) (bool, error) {
 	return false, err
 }
 
-// CheckMovable refuses a table whose options name its own directory.
+// IsDirectory reports whether a folder holds the entry of a directory.Directory.
+func IsDirectory(ctx context.Context, fs storage.FS, dir string) (bool, error) {
+	entry, err := fs.Stat(ctx, storage.Join(dir, directory.EntryFile))
+	if errors.Is(err, fault.NotFound) {
+		return false, nil
+	}
+	return err == nil && !entry.IsDir, err
+}
+
+// CheckNoDirectory refuses, for a table, the folder of a directory.Directory.
+func CheckNoDirectory(ctx context.Context, fs storage.FS, name Name, dir string) error {
+	taken, err := IsDirectory(ctx, fs, dir)
+	if taken {
+		return fault.AlreadyExists.Errorf("%s is a directory, and a table cannot share its name; choose another", name)
+	}
+	return err
+}
+
+// CheckMovable refuses a table whose options name its own folder, or whose folder would take a directory along.
 func CheckMovable(ctx context.Context, name Name, store *meta.Store) error {
 	schema, err := store.LatestSchema(ctx)
 	if err != nil {
@@ -59,12 +77,15 @@ func CheckMovable(ctx context.Context, name Name, store *meta.Store) error {
 				"which would move; copy the rows to a new table", name, key)
 		}
 	}
-	return nil
+	return CheckNoDirectory(ctx, store.FS, name, store.Root)
 }
 
 // MoveTable moves a table's directory in one step. A writer that is under way then finds its parent snapshot and its
 // schema gone, and commits nothing.
 func MoveTable(ctx context.Context, fs storage.FS, from, to Name, fromRoot, toRoot string) error {
+	if err := CheckNoDirectory(ctx, fs, to, toRoot); err != nil {
+		return err
+	}
 	err := storage.MoveDir(ctx, fs, fromRoot, toRoot)
 	switch {
 	case errors.Is(err, fault.AlreadyExists):
