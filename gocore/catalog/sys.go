@@ -13,7 +13,6 @@ import (
 
 	"github.com/paimon-go/paimon_go/gocore/column"
 	"github.com/paimon-go/paimon_go/gocore/fault"
-	"github.com/paimon-go/paimon_go/gocore/internal/jdbc"
 	"github.com/paimon-go/paimon_go/gocore/internal/metastore"
 	"github.com/paimon-go/paimon_go/gocore/internal/option"
 	"github.com/paimon-go/paimon_go/gocore/parallel"
@@ -42,7 +41,7 @@ func (c *Catalog) SystemTable(ctx context.Context, name string) (array.RecordRea
 	name = strings.TrimPrefix(strings.ToLower(name), metastore.SystemDatabase+".")
 	inForce := c.names.Options()
 	if name == catalogOptionsTable && option.CatalogOptionsTable.In(inForce) {
-		return recordsOf(optionFields, optionRows(jdbc.WithoutPasswordInURL(inForce)))
+		return recordsOf(optionFields, optionRows(inForce))
 	}
 	described, known := sysTables[name]
 	if !known {

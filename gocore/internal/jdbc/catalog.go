@@ -33,19 +33,6 @@ func Settle(options spec.Options) (spec.Options, error) {
 	return options, nil
 }
 
-// WithoutPasswordInURL prepares options to be masked and shown. Any part of a JDBC URL that cannot be taken apart may
-// be a piece of a password, so all of it is hidden.
-func WithoutPasswordInURL(options spec.Options) spec.Options {
-	if !strings.HasPrefix(strings.ToLower(strings.TrimSpace(option.URI.In(options))), kind+":") {
-		return options
-	}
-	settled, err := database.Settle(options)
-	if err != nil {
-		return options.With(spec.Options{option.URI.Key: spec.Mask})
-	}
-	return settled
-}
-
 // names is filebacked.Names.
 type names struct {
 	tables
