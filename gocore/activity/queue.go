@@ -50,9 +50,11 @@ type Status struct {
 	LastError string `json:"last_error,omitempty"`
 }
 
+// destination tells which clients share a queue. A flush commits all rows with the store and the locks of one of them.
 type destination struct {
 	root   string
 	access [sha256.Size]byte
+	locks  string
 }
 
 // process has the queues, which outlive the catalogs and tables that fill them.
@@ -81,7 +83,7 @@ func (c *client) queue() *queue {
 			process.onRecording()
 		}
 	}
-	to := destination{c.Root, c.settings.access}
+	to := destination{c.Root, c.settings.access, c.Locks.Identity()}
 	if process.queues[to] == nil {
 		process.queues[to] = &queue{flushing: make(chan struct{}, 1), reads: map[*Read]struct{}{}}
 	}

@@ -74,6 +74,28 @@ func TestAFlushThatFailsAnywhereRepeatsNothingAndCountsWhatItLoses(t *testing.T)
 	}
 }
 
+func TestEachClientCommitsItsEventsUnderItsOwnLock(t *testing.T) {
+	for _, order := range [][]string{{"plain", "locked"}, {"locked", "plain"}} {
+		root := t.TempDir()
+		// The database of this lock cannot be opened, so nothing that takes the lock is committed.
+		clients := map[string]*catalog.Catalog{
+			"plain": recording(t, storage.Local{}, root, nil),
+			"locked": catalog.OpenOn(storage.Local{}, root, spec.Options{
+				"activity.flush-interval": "1 h", "lock.enabled": "true", "lock.type": "jdbc",
+				"uri": "jdbc:sqlite:" + filepath.Join(root, "absent", "locks.db"),
+			}),
+		}
+		for _, name := range order {
+			require.NoError(t, clients[name].CreateDatabase(t.Context(), name))
+		}
+		require.NoError(t, clients["plain"].ActivityTables().Flush(t.Context()))
+		rows := recorded(t, clients["plain"], "event_log")
+		require.Len(t, rows, 1)
+		require.Contains(t, rows[0]["payload"], "plain")
+		require.EqualValues(t, 1, clients["locked"].ActivityTables().Status().Dropped)
+	}
+}
+
 func TestWorkGoesOnWhileAFlushIsStalledAndTheBufferIsFull(t *testing.T) {
 	fs := faultfs.New(storage.Local{})
 	c := recording(t, fs, t.TempDir(), spec.Options{"activity.buffer-events": "4"})

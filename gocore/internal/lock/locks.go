@@ -2,6 +2,8 @@ package lock
 
 import (
 	"cmp"
+	"crypto/sha256"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -19,6 +21,8 @@ type Locks struct {
 	timeout, maxSleep time.Duration
 	// unusable is why no lock can be taken. Readers need none, so it is kept for the first writer.
 	unusable error
+	// origin is a digest of the options.
+	origin [sha256.Size]byte
 }
 
 // Open returns the locks that a catalog's options ask for, or nil. As in Java, they are on by default only if the
@@ -31,6 +35,7 @@ func Open(options spec.Options, warehouse, ownKind string) *Locks {
 		return nil
 	}
 	locks := &Locks{timeout: option.LockTimeout.Get(reader), maxSleep: option.LockMaxSleep.Get(reader)}
+	locks.origin = sha256.Sum256(fmt.Appendf(nil, "%q", map[string]string(options)))
 	switch open := openers[kind]; {
 	case reader.Err() != nil:
 		locks.unusable = reader.Err()
@@ -59,6 +64,14 @@ func (l *Locks) Err() error {
 		return nil
 	}
 	return l.unusable
+}
+
+// Identity is equal for Locks that can stand in for each other, as when a catalog is opened again. It is "" for nil.
+func (l *Locks) Identity() string {
+	if l == nil {
+		return ""
+	}
+	return string(l.origin[:])
 }
 
 // Table is the lock of one table. The zero value is none.
