@@ -13,10 +13,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"github.com/paimon-go/paimon_go/gocore/fault"
+	"github.com/paimon-go/paimon_go/gocore/internal/bom"
 )
 
 const (
@@ -173,9 +171,9 @@ func readText(path string) ([]byte, error) {
 	if err != nil {
 		return nil, cmp.Or(errors.Unwrap(err), err)
 	}
-	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
-	if err != nil || utf8.Valid(text) {
-		return text, err
+	text := bom.Strip(data)
+	if utf8.Valid(text) {
+		return text, nil
 	}
 	// Each byte of Latin-1 is its own code point. Other encodings keep their ASCII, and so their hosts and paths.
 	var converted []byte

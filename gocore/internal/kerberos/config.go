@@ -11,6 +11,8 @@ import (
 	"strings"
 
 	"github.com/jcmturner/gokrb5/v8/config"
+
+	"github.com/paimon-go/paimon_go/gocore/internal/bom"
 )
 
 // mostConfigFiles ends a file that includes itself.
@@ -69,7 +71,7 @@ func (t *configText) addFile(path string) error {
 		return err
 	}
 	section := ""
-	for line := range strings.Lines(strings.TrimPrefix(string(data), "\ufeff")) {
+	for line := range strings.Lines(string(bom.Strip(data))) {
 		line = strings.TrimSpace(line)
 		word, rest, _ := strings.Cut(line, " ")
 		name, _, _ := strings.Cut(line, "=")

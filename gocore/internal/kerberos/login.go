@@ -24,7 +24,7 @@ import (
 	"github.com/paimon-go/paimon_go/gocore/fault"
 	"github.com/paimon-go/paimon_go/gocore/internal/hadoopconf"
 	"github.com/paimon-go/paimon_go/gocore/internal/option"
-	"github.com/paimon-go/paimon_go/gocore/parallel"
+	"github.com/paimon-go/paimon_go/gocore/internal/signin"
 )
 
 // ErrUnreachable marks a failure to reach the key distribution centre, which may pass.
@@ -94,24 +94,15 @@ func IsAskedFor(options map[string]string) bool {
 // Forget drops the tickets, after a server has refused one.
 func (l *Login) Forget() { l.tickets.Clear() }
 
-// ticketFor waits in the background, since the library takes no context. Its own time-outs end that work.
 func (l *Login) ticketFor(ctx context.Context, service string) (*ticket, error) {
 	if kept, ok := l.tickets.Load(service); ok && time.Since(kept.(*ticket).obtained) < ticketReuse {
 		return kept.(*ticket), nil
 	}
-	var fresh *ticket
-	done := make(chan struct{})
-	wait := parallel.Go(func() (err error) {
-		defer close(done)
-		fresh, err = l.Source.requestTicket(service)
-		return err
-	})
-	select {
-	case <-done:
-	case <-ctx.Done():
+	fresh, err := signin.Await(ctx, func() (*ticket, error) { return l.Source.requestTicket(service) })
+	if ctx.Err() != nil {
 		return nil, ctx.Err()
 	}
-	if err := wait(); err != nil {
+	if err != nil {
 		return nil, fault.Storage.Errorf("cannot get a Kerberos ticket for %s: %w", service, err)
 	}
 	l.tickets.Store(service, fresh)

@@ -30,20 +30,6 @@ func (t Tuning) HTTPClient() *http.Client {
 	return client.(*http.Client)
 }
 
-// MetadataClient is for the service that gives a machine its tokens, which no proxy can reach. isGuess says that the
-// machine may have none. Nothing then answers at its address, which is found out quickly.
-func (t Tuning) MetadataClient(isGuess bool) *http.Client {
-	dialer := &net.Dialer{Timeout: t.ConnectTimeout}
-	if isGuess {
-		dialer.Timeout = time.Second
-	}
-	return &http.Client{
-		Transport:     &http.Transport{DialContext: dialer.DialContext, DisableKeepAlives: true},
-		CheckRedirect: t.HTTPClient().CheckRedirect,
-		Timeout:       t.Silence,
-	}
-}
-
 // LongestAnswer bounds a token, and the description of an error.
 const LongestAnswer = 1 << 20
 

@@ -11,10 +11,9 @@ import (
 	"strings"
 
 	"github.com/BurntSushi/toml"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/paimon-go/paimon_go/gocore/instant"
+	"github.com/paimon-go/paimon_go/gocore/internal/bom"
 	"github.com/paimon-go/paimon_go/gocore/internal/option"
 	"github.com/paimon-go/paimon_go/gocore/internal/spelling"
 	"github.com/paimon-go/paimon_go/gocore/spec"
@@ -48,10 +47,7 @@ func ReadPolicy(data []byte) (*Policy, error) {
 	if len(data) > mostPolicyBytes {
 		return nil, wrongPolicy(errors.New("it is larger than 1 MiB"))
 	}
-	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
-	if err != nil {
-		return nil, wrongPolicy(err)
-	}
+	text := bom.Strip(data)
 	if data != nil && strings.TrimSpace(string(text)) == "" {
 		// As no rules at all, what a failed copy leaves would remove the history that the rules were to keep.
 		return nil, wrongPolicy(errors.New("the file is empty; for no rules, give no policy"))

@@ -9,6 +9,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow/decimal128"
 
+	"github.com/paimon-go/paimon_go/gocore/internal/bom"
 	"github.com/paimon-go/paimon_go/gocore/types"
 )
 
@@ -17,7 +18,7 @@ import (
 //
 // It parses in one pass, straight into the encoding. encoding/json would box every token.
 func (b *Builder) JSON(text []byte) error {
-	p := parser{Builder: b, text: bytes.TrimPrefix(text, []byte("\uFEFF"))}
+	p := parser{Builder: b, text: bom.Strip(text)}
 	return p.document()
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"github.com/paimon-go/paimon_go/gocore/internal/objectstore"
 	"github.com/paimon-go/paimon_go/gocore/internal/option"
+	"github.com/paimon-go/paimon_go/gocore/internal/signin"
 	"github.com/paimon-go/paimon_go/gocore/storage"
 )
 
@@ -127,5 +128,5 @@ func (c *client) Renew(ctx context.Context) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	return next.identity != c.identity || bearer(next.token) != bearer(c.token), nil
+	return next.identity != c.identity || signin.Bearer(next.token) != signin.Bearer(c.token), nil
 }

@@ -1,7 +1,6 @@
 package azure
 
 import (
-	"bytes"
 	"context"
 	"crypto"
 	"crypto/rand"
@@ -15,21 +14,17 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
-	"os"
 	"strings"
 	"time"
 
-	"github.com/paimon-go/paimon_go/gocore/internal/objectstore"
-	"github.com/paimon-go/paimon_go/gocore/storage"
+	"github.com/paimon-go/paimon_go/gocore/internal/signin"
 )
 
 // application is an OAuth client, and the endpoint at which it gets tokens.
 type application struct{ id, endpoint string }
 
-var loginTuning = objectstore.Tuning{Connections: 4, ConnectTimeout: 5 * time.Second, Silence: 30 * time.Second}
-
 // ask sends a grant with its proof.
-func (a application) ask(ctx context.Context, grant string, form url.Values) (token, error) {
+func (a application) ask(ctx context.Context, grant string, form url.Values) (signin.Token, error) {
 	form.Set("grant_type", grant)
 	form.Set("client_id", a.id)
 	if strings.Contains(a.endpoint, "/oauth2/v2.0/") {
@@ -37,11 +32,10 @@ func (a application) ask(ctx context.Context, grant string, form url.Values) (to
 	} else {
 		form.Set("resource", resource)
 	}
-	request := tokenRequest{client: loginTuning.HTTPClient(), method: http.MethodPost, endpoint: a.endpoint, values: form}
-	return request.send(ctx)
+	return askForToken(ctx, signin.Service{}, http.MethodPost, a.endpoint, http.Header{}, form)
 }
 
-func (a application) assert(ctx context.Context, assertion string) (token, error) {
+func (a application) assert(ctx context.Context, assertion string) (signin.Token, error) {
 	return a.ask(ctx, "client_credentials", url.Values{
 		"client_assertion_type": {"urn:ietf:params:oauth:client-assertion-type:jwt-bearer"},
 		"client_assertion":      {assertion},
@@ -55,7 +49,7 @@ type secretLogin struct {
 
 func (secretLogin) name() string { return "the client secret" }
 
-func (l secretLogin) token(ctx context.Context) (token, error) {
+func (l secretLogin) token(ctx context.Context) (signin.Token, error) {
 	return l.ask(ctx, "client_credentials", url.Values{"client_secret": {l.secret}})
 }
 
@@ -66,7 +60,7 @@ type refreshLogin struct {
 
 func (refreshLogin) name() string { return "the refresh token" }
 
-func (l refreshLogin) token(ctx context.Context) (token, error) {
+func (l refreshLogin) token(ctx context.Context) (signin.Token, error) {
 	return l.ask(ctx, "refresh_token", url.Values{"refresh_token": {l.refreshToken}})
 }
 
@@ -78,25 +72,12 @@ type workloadLogin struct {
 
 func (workloadLogin) name() string { return "the workload identity" }
 
-func (l workloadLogin) token(ctx context.Context) (token, error) {
-	assertion, err := readSecretFile(l.file)
+func (l workloadLogin) token(ctx context.Context) (signin.Token, error) {
+	assertion, err := signin.ReadFile(l.file)
 	if err != nil {
-		return token{}, err
+		return signin.Token{}, fmt.Errorf("cannot read its file: %w", err)
 	}
 	return l.assert(ctx, strings.TrimSpace(string(assertion)))
-}
-
-// readSecretFile leaves the path out of its errors, since people put the secret itself in its place.
-func readSecretFile(path string) ([]byte, error) {
-	path, err := storage.ExpandHome(path)
-	if err != nil {
-		return nil, err
-	}
-	data, err := os.ReadFile(path)
-	if failure, ok := errors.AsType[*os.PathError](err); ok {
-		return nil, fmt.Errorf("cannot read its file: %w", failure.Err)
-	}
-	return bytes.TrimPrefix(data, []byte("\ufeff")), err
 }
 
 // certificateLogin proves with a signed JSON Web Token that it holds a certificate's key.
@@ -108,15 +89,15 @@ type certificateLogin struct {
 
 func (certificateLogin) name() string { return "the client certificate" }
 
-func (l certificateLogin) token(ctx context.Context) (token, error) {
-	text, err := readSecretFile(l.file)
+func (l certificateLogin) token(ctx context.Context) (signin.Token, error) {
+	text, err := signin.ReadFile(l.file)
 	if err != nil {
-		return token{}, err
+		return signin.Token{}, fmt.Errorf("cannot read its file: %w", err)
 	}
 	pair, err := tls.X509KeyPair(text, text)
 	key, isRSA := pair.PrivateKey.(*rsa.PrivateKey)
 	if err != nil || !isRSA {
-		return token{}, errors.New("its file must hold a certificate and its RSA key as PEM, without a password; " +
+		return signin.Token{}, errors.New("its file must hold a certificate and its RSA key as PEM, without a password; " +
 			"PKCS #12 is not supported")
 	}
 	thumbprint := sha1.Sum(pair.Certificate[0])
@@ -132,7 +113,7 @@ func (l certificateLogin) token(ctx context.Context) (token, error) {
 	digest := sha256.Sum256([]byte(signed))
 	signature, err := rsa.SignPKCS1v15(nil, key, crypto.SHA256, digest[:])
 	if err != nil {
-		return token{}, err
+		return signin.Token{}, err
 	}
 	return l.assert(ctx, signed+"."+base64.RawURLEncoding.EncodeToString(signature))
 }

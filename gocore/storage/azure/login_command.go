@@ -2,10 +2,11 @@ package azure
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"os/exec"
 	"time"
+
+	"github.com/paimon-go/paimon_go/gocore/internal/signin"
 )
 
 // commandLogin asks Azure's command line for a token of whoever ran az login.
@@ -17,8 +18,8 @@ type commandLogin struct {
 
 func (commandLogin) name() string { return "the Azure CLI" }
 
-func (l commandLogin) token(ctx context.Context) (token, error) {
-	ctx, cancel := context.WithTimeout(ctx, loginTuning.Silence)
+func (l commandLogin) token(ctx context.Context) (signin.Token, error) {
+	ctx, cancel := context.WithTimeout(ctx, signin.Patience)
 	defer cancel()
 	arguments := []string{"account", "get-access-token", "--output", "json", "--resource", resource}
 	if l.tenant != "" {
@@ -29,17 +30,12 @@ func (l commandLogin) token(ctx context.Context) (token, error) {
 	command.WaitDelay = 100 * time.Millisecond
 	output, err := command.Output()
 	if errors.Is(err, exec.ErrNotFound) {
-		return token{}, errors.New("it is not on the PATH")
-	}
-	var answer struct {
-		Token string `json:"accessToken"`
-		// Releases before 2.54 lack it.
-		ExpiresOn any `json:"expires_on"`
+		return signin.Token{}, errors.New("it is not on the PATH")
 	}
 	// The output alone tells: a host process that ignores SIGCHLD makes the wait fail although the command did not.
-	malformed := json.Unmarshal(output, &answer)
-	if malformed != nil || answer.Token == "" {
-		return token{}, errors.New("az account get-access-token gave no token")
+	token := signin.ParseToken(output)
+	if token.Value == "" {
+		return signin.Token{}, errors.New("az account get-access-token gave no token")
 	}
-	return token{answer.Token, expiry(nil, answer.ExpiresOn)}, nil
+	return token, nil
 }

@@ -7,6 +7,8 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+
+	"github.com/paimon-go/paimon_go/gocore/internal/signin"
 )
 
 // managedHost is a kind of machine on which Azure hands out tokens. Each asks in its own way.
@@ -55,31 +57,28 @@ func managedLoginHere(clientID string, isGuess bool) managedLogin {
 
 func (managedLogin) name() string { return "the managed identity" }
 
-func (l managedLogin) token(ctx context.Context) (token, error) {
-	r := tokenRequest{
-		client: loginTuning.MetadataClient(l.isGuess), method: http.MethodGet, endpoint: l.endpoint, isGuess: l.isGuess,
-		header: http.Header{}, values: url.Values{"resource": {resource}},
-	}
+func (l managedLogin) token(ctx context.Context) (signin.Token, error) {
+	method, header, values := http.MethodGet, http.Header{}, url.Values{"resource": {resource}}
 	clientParameter := "client_id"
 	switch l.host {
 	case virtualMachine:
-		r.values.Set("api-version", "2018-02-01")
-		r.header.Set("Metadata", "true")
+		values.Set("api-version", "2018-02-01")
+		header.Set("Metadata", "true")
 	case appService:
-		r.values.Set("api-version", "2019-08-01")
-		r.header.Set("X-Identity-Header", l.secret)
+		values.Set("api-version", "2019-08-01")
+		header.Set("X-Identity-Header", l.secret)
 	case machineLearning:
-		r.values.Set("api-version", "2017-09-01")
-		r.header.Set("Secret", l.secret)
+		values.Set("api-version", "2017-09-01")
+		header.Set("Secret", l.secret)
 		clientParameter = "clientid"
 	case cloudShell:
-		r.method = http.MethodPost
-		r.header.Set("Metadata", "true")
+		method = http.MethodPost
+		header.Set("Metadata", "true")
 	case arcOrServiceFabric:
-		return token{}, errors.New("those of Azure Arc and Service Fabric are not supported")
+		return signin.Token{}, errors.New("those of Azure Arc and Service Fabric are not supported")
 	}
 	if l.clientID != "" {
-		r.values.Set(clientParameter, l.clientID)
+		values.Set(clientParameter, l.clientID)
 	}
-	return r.send(ctx)
+	return askForToken(ctx, signin.Service{OnMachine: true, IsGuess: l.isGuess}, method, l.endpoint, header, values)
 }

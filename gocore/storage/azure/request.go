@@ -16,6 +16,7 @@ import (
 
 	"github.com/paimon-go/paimon_go/gocore/fault"
 	"github.com/paimon-go/paimon_go/gocore/internal/objectstore"
+	"github.com/paimon-go/paimon_go/gocore/internal/signin"
 )
 
 const apiVersion = "2023-11-03"
@@ -90,7 +91,7 @@ func (c *client) authorize(k call) *url.URL {
 		mac.Write([]byte(textToSign(k, c.signer(), target.RawPath)))
 		k.header["Authorization"] = "SharedKey " + c.signer() + ":" + base64.StdEncoding.EncodeToString(mac.Sum(nil))
 	} else if c.token != nil {
-		k.header["Authorization"] = "Bearer " + bearer(c.token)
+		k.header["Authorization"] = "Bearer " + signin.Bearer(c.token)
 	}
 	return &target
 }

@@ -1,6 +1,7 @@
 package gcs
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 	"strings"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/paimon-go/paimon_go/gocore/internal/objectstore"
 	"github.com/paimon-go/paimon_go/gocore/internal/option"
+	"github.com/paimon-go/paimon_go/gocore/internal/signin"
 	"github.com/paimon-go/paimon_go/gocore/storage"
 )
 
@@ -131,10 +133,7 @@ func (c *client) Renew(ctx context.Context) (bool, error) {
 
 // bearer is empty for a request without credentials.
 func (c *client) bearer() string {
-	if c.token != nil {
-		return c.token.Options[tokenKey]
-	}
-	return c.identity.accessToken
+	return cmp.Or(signin.Bearer(c.token), c.identity.accessToken)
 }
 
 // HonoursConditions implements objectstore.ConditionClient. Google does, and some emulators do not.

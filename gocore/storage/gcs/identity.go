@@ -8,6 +8,7 @@ import (
 	"github.com/paimon-go/paimon_go/gocore/fault"
 	"github.com/paimon-go/paimon_go/gocore/internal/objectstore"
 	"github.com/paimon-go/paimon_go/gocore/internal/option"
+	"github.com/paimon-go/paimon_go/gocore/internal/signin"
 	"github.com/paimon-go/paimon_go/gocore/storage"
 )
 
@@ -115,7 +116,7 @@ func (id *identity) readCredentials(options *objectstore.Options) error {
 	case accessToken:
 		key, token := options.Find(option.GCSAccessToken)
 		id.accessToken = strings.TrimPrefix(token, "Bearer ")
-		if !isToken(id.accessToken) {
+		if !signin.IsToken(id.accessToken) {
 			options.Refuse(key, "one token, without spaces or line breaks")
 		}
 	case keyFile:
@@ -141,11 +142,6 @@ func (id *identity) readCredentials(options *objectstore.Options) error {
 			", USER_CREDENTIALS or UNAUTHENTICATED")
 	}
 	return nil
-}
-
-// isToken reports whether text can stand in a header as a bearer token.
-func isToken(text string) bool {
-	return text != "" && !strings.ContainsFunc(text, func(r rune) bool { return r <= ' ' || r > '~' })
 }
 
 func (id *identity) setFile(key, path string) error {

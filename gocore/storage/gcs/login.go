@@ -10,16 +10,12 @@ import (
 	"path/filepath"
 	"strings"
 
-	"golang.org/x/oauth2"
-
-	"github.com/paimon-go/paimon_go/gocore/internal/keycache"
 	"github.com/paimon-go/paimon_go/gocore/internal/option"
+	"github.com/paimon-go/paimon_go/gocore/internal/signin"
 	"github.com/paimon-go/paimon_go/gocore/storage"
 )
 
 const (
-	// tokenKey is where the storage.Credentials of a login have their token.
-	tokenKey = "token"
 	// scope leaves it to the identity's roles what it may do. Impersonation needs no less.
 	scope = "https://www.googleapis.com/auth/cloud-platform"
 
@@ -34,23 +30,20 @@ func tokensOf(id identity) *storage.CredentialProvider {
 		return nil
 	}
 	variables := []string{fileVariable, gcloudDirVariable, noMetadataVariable, metadataVariable, "HOME="}
-	return keycache.Provider(id, variables, func(ctx context.Context) (storage.Credentials, error) {
+	return signin.Provider(id, variables, func(ctx context.Context) (storage.Credentials, error) {
 		token, err := id.login(ctx)
 		if err == nil && id.impersonated != "" {
 			token, err = id.impersonate(ctx, token)
 		}
-		if err != nil {
-			return storage.Credentials{}, err
-		}
-		return storage.Credentials{Options: map[string]string{tokenKey: token.AccessToken}, Expires: token.Expiry}, nil
+		return token.Credentials(), err
 	})
 }
 
 // login gets a new token. It reads any file anew, so a key that was replaced is picked up.
-func (id identity) login(ctx context.Context) (*oauth2.Token, error) {
+func (id identity) login(ctx context.Context) (signin.Token, error) {
 	switch id.authType {
 	case accessToken:
-		return &oauth2.Token{AccessToken: id.accessToken}, nil
+		return signin.Token{Value: id.accessToken}, nil
 	case keyFile, federationFile:
 		return id.loginByFile(ctx, id.file, "the file in "+id.fileOption)
 	case privateKey:
@@ -72,33 +65,29 @@ func (id identity) login(ctx context.Context) (*oauth2.Token, error) {
 
 // loginByDefault follows Google's chain. The first source that is there decides: if it fails, the next is not tried,
 // since that would be someone else.
-func (id identity) loginByDefault(ctx context.Context) (*oauth2.Token, error) {
+func (id identity) loginByDefault(ctx context.Context) (signin.Token, error) {
 	if given := strings.TrimSpace(os.Getenv(fileVariable)); given != "" {
 		if strings.HasPrefix(given, "{") {
-			return nil, errors.New(fileVariable + " must be the path of a file, not its contents")
+			return signin.Token{}, errors.New(fileVariable + " must be the path of a file, not its contents")
 		}
-		return id.loginByFile(ctx, inHome(given), "the file in "+fileVariable)
+		return id.loginByFile(ctx, given, "the file in "+fileVariable)
 	}
 	gcloudDir := cmp.Or(os.Getenv(gcloudDirVariable), "~/.config/gcloud")
-	gcloudFile := inHome(filepath.Join(gcloudDir, "application_default_credentials.json"))
+	// A path that cannot be expanded stands as it is.
+	expanded, _ := storage.ExpandHome(gcloudDir)
+	gcloudFile := filepath.Join(cmp.Or(expanded, gcloudDir), "application_default_credentials.json")
 	if _, err := os.Stat(gcloudFile); !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, fs.ErrPermission) {
 		return id.loginByFile(ctx, gcloudFile, "the login of `gcloud auth application-default login`")
 	}
 	err := errors.New(noMetadataVariable + " rules out the metadata server")
 	if !strings.EqualFold(os.Getenv(noMetadataVariable), "true") {
-		var token *oauth2.Token
+		var token signin.Token
 		token, err = loginByMetadata(ctx, true)
 		if err == nil {
 			return token, nil
 		}
 	}
-	return nil, fmt.Errorf("none were found for GCS (%w); set %s or %s, run `gcloud auth application-default login`, "+
-		"or for a public bucket set %s to %s",
+	return signin.Token{}, fmt.Errorf("none were found for GCS (%w); set %s or %s, "+
+		"run `gcloud auth application-default login`, or for a public bucket set %s to %s",
 		err, option.GCSKeyFile.Key, fileVariable, option.GCSAuthType.Key, unauthenticated)
-}
-
-// inHome expands a leading ~. A path that cannot be expanded stands as it is.
-func inHome(path string) string {
-	expanded, _ := storage.ExpandHome(path)
-	return cmp.Or(expanded, path)
 }

@@ -1,20 +1,16 @@
 package gcs
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
-	"io/fs"
 	"net/http"
-	"os"
 
 	"golang.org/x/oauth2"
 	"golang.org/x/oauth2/google"
 
-	"github.com/paimon-go/paimon_go/gocore/internal/objectstore"
+	"github.com/paimon-go/paimon_go/gocore/internal/signin"
 )
 
 // credentials are the contents of one of Google's JSON files.
@@ -30,60 +26,53 @@ var ownFaults = map[google.CredentialsType]string{
 }
 
 // loginByFile names the file by its source and never by its path, in whose place people put the key itself.
-func (id identity) loginByFile(ctx context.Context, path, source string) (*oauth2.Token, error) {
-	data, err := readSmallFile(path)
-	if failure, ok := errors.AsType[*fs.PathError](err); ok {
-		err = failure.Err
-	}
+func (id identity) loginByFile(ctx context.Context, path, source string) (signin.Token, error) {
+	data, err := signin.ReadFile(path)
 	if err != nil {
-		return nil, fmt.Errorf("%s cannot be read: %s", source, err.Error())
+		return signin.Token{}, fmt.Errorf("%s cannot be read: %s", source, err.Error())
 	}
-	const byteOrderMark = "\ufeff"
 	var found credentials
-	if err := json.Unmarshal(bytes.TrimPrefix(data, []byte(byteOrderMark)), &found); err != nil {
-		return nil, fmt.Errorf("%s is not a JSON object in UTF-8", source)
+	if err := json.Unmarshal(data, &found); err != nil {
+		return signin.Token{}, fmt.Errorf("%s is not a JSON object in UTF-8", source)
 	}
 	return id.loginBy(ctx, source, found)
 }
 
-func readSmallFile(path string) ([]byte, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer func() { _ = file.Close() }()
-	return io.ReadAll(io.LimitReader(file, objectstore.LongestAnswer))
-}
-
-func (id identity) loginBy(ctx context.Context, source string, c credentials) (*oauth2.Token, error) {
+func (id identity) loginBy(ctx context.Context, source string, c credentials) (signin.Token, error) {
 	kind := google.CredentialsType(c.text("type"))
 	switch universe := c.text("universe_domain"); {
 	case c["installed"] != nil || c["web"] != nil:
-		return nil, fmt.Errorf("%s describes an OAuth client; give the key of a service account", source)
+		return signin.Token{}, fmt.Errorf("%s describes an OAuth client; give the key of a service account", source)
 	case ownFaults[kind] == "":
-		return nil, fmt.Errorf("%s is not a key of a service account, a user's login or a workload identity", source)
+		return signin.Token{}, fmt.Errorf(
+			"%s is not a key of a service account, a user's login or a workload identity", source)
 	case universe != "" && universe != "googleapis.com":
-		return nil, fmt.Errorf("%s has a universe_domain other than googleapis.com, which is not supported", source)
+		return signin.Token{}, fmt.Errorf(
+			"%s has a universe_domain other than googleapis.com, which is not supported", source)
 	}
 	if id.tokenServer != "" {
 		c["token_uri"] = id.tokenServer
 	}
 	data, err := json.Marshal(c)
 	if err != nil {
-		return nil, err
+		return signin.Token{}, err
 	}
-	token, err := askForToken(ctx, loginTuning.HTTPClient(), true, func(client *http.Client) (*oauth2.Token, error) {
+	token, err := signin.Service{}.Ask(ctx, func(client *http.Client) (signin.Token, error) {
 		found, err := google.CredentialsFromJSONWithType(context.WithValue(ctx, oauth2.HTTPClient, client), data, kind, scope)
 		if err != nil {
-			return nil, err
+			return signin.Token{}, err
 		}
-		return found.TokenSource.Token()
+		token, err := found.TokenSource.Token()
+		if err != nil {
+			return signin.Token{}, err
+		}
+		return signin.Token{Value: token.AccessToken, Expires: token.Expiry}, nil
 	})
-	if errors.Is(err, errNothingAsked) {
-		return nil, fmt.Errorf("%s: %s", source, ownFaults[kind])
+	if errors.Is(err, signin.ErrNothingAsked) {
+		return signin.Token{}, fmt.Errorf("%s: %s", source, ownFaults[kind])
 	}
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", source, err)
+		return signin.Token{}, fmt.Errorf("%s: %w", source, err)
 	}
 	return token, nil
 }

@@ -11,10 +11,9 @@ import (
 	"github.com/aliyun/credentials-go/credentials/providers"
 
 	"github.com/paimon-go/paimon_go/gocore/fault"
-	"github.com/paimon-go/paimon_go/gocore/internal/keycache"
 	"github.com/paimon-go/paimon_go/gocore/internal/objectstore"
 	"github.com/paimon-go/paimon_go/gocore/internal/option"
-	"github.com/paimon-go/paimon_go/gocore/parallel"
+	"github.com/paimon-go/paimon_go/gocore/internal/signin"
 	"github.com/paimon-go/paimon_go/gocore/storage"
 )
 
@@ -73,24 +72,12 @@ const keyLifetime = 10 * time.Minute
 
 // provider returns the source of keys for an identity that is not fixed.
 func (i identity) provider() *storage.CredentialProvider {
-	return keycache.Provider(i, []string{"ALIBABA_CLOUD_", "OSS_", "HOME="}, i.fetch)
+	return signin.Provider(i, []string{"ALIBABA_CLOUD_", "OSS_", "HOME="}, i.fetch)
 }
 
-// fetch does not wait for Alibaba's library once ctx has ended. The library takes no context, but has time-outs.
 func (i identity) fetch(ctx context.Context) (storage.Credentials, error) {
-	var found *providers.Credentials
-	done := make(chan struct{})
-	wait := parallel.Go(func() (err error) {
-		defer close(done)
-		found, err = i.find()
-		return err
-	})
-	select {
-	case <-done:
-	case <-ctx.Done():
-		return storage.Credentials{}, ctx.Err()
-	}
-	if err := wait(); err != nil {
+	found, err := signin.Await(ctx, i.find)
+	if err != nil {
 		return storage.Credentials{}, err
 	}
 	return storage.Credentials{Expires: time.Now().Add(keyLifetime), Options: map[string]string{

@@ -1,7 +1,6 @@
 package auth
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -9,22 +8,19 @@ import (
 	"io"
 	"net/http"
 	"net/url"
-	"os"
 	"strings"
 	"time"
 
 	"github.com/paimon-go/paimon_go/gocore/fault"
 	"github.com/paimon-go/paimon_go/gocore/internal/option"
-	"github.com/paimon-go/paimon_go/gocore/parallel"
-	"github.com/paimon-go/paimon_go/gocore/storage"
+	"github.com/paimon-go/paimon_go/gocore/internal/retry"
+	"github.com/paimon-go/paimon_go/gocore/internal/signin"
 )
 
-const (
-	maxKeyBytes = 1 << 20
-	// A key file may be caught while it is being rewritten, so it is read a few times.
-	keyFileTries = 4
-	keyFileWait  = 100 * time.Millisecond
-)
+const maxKeyBytes = 1 << 20
+
+// keyFileRetries is for a key file that is caught while it is being rewritten.
+var keyFileRetries = retry.Policy{Attempts: 4, FirstWait: 80 * time.Millisecond}
 
 // accessKey is a DLF key, in the JSON that loaders give.
 type accessKey struct {
@@ -43,7 +39,7 @@ func (k *accessKey) lasts(duration time.Duration) bool {
 func parseKey(data []byte) (*accessKey, error) {
 	key := &accessKey{}
 	// The decoder's own message may quote the secret.
-	if err := json.Unmarshal(bytes.TrimPrefix(data, []byte("\uFEFF")), key); err != nil {
+	if err := json.Unmarshal(data, key); err != nil {
 		return nil, errors.New("it is not JSON in UTF-8, or its Expiration is not a time such as 2030-01-31T12:00:00Z")
 	}
 	if key.ID == "" || key.Secret == "" {
@@ -79,37 +75,20 @@ func newLoader(given settings) (loader, error) {
 }
 
 func fileLoader(path string) loader {
-	return func(ctx context.Context) (*accessKey, error) {
-		for try := 1; ; try++ {
-			key, err := readKeyFile(path)
+	return func(ctx context.Context) (key *accessKey, _ error) {
+		_, err := keyFileRetries.Do(ctx, func() (retry.Verdict, error) {
+			data, err := signin.ReadFile(path)
 			if err == nil {
-				return key, nil
+				key, err = parseKey(data)
 			}
-			if try == keyFileTries {
-				return nil, fault.Storage.Errorf("the key file %s, which dlf.token-path names, is of no use: %w", path, err)
+			if err != nil {
+				return retry.Transient, fault.Storage.Errorf(
+					"the key file %s, which dlf.token-path names, is of no use: %w", path, err)
 			}
-			if err := parallel.Sleep(ctx, keyFileWait); err != nil {
-				return nil, err
-			}
-		}
+			return retry.Stop, nil
+		})
+		return key, err
 	}
-}
-
-func readKeyFile(path string) (*accessKey, error) {
-	path, err := storage.ExpandHome(path)
-	if err != nil {
-		return nil, err
-	}
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer func() { _ = file.Close() }()
-	data, err := io.ReadAll(io.LimitReader(file, maxKeyBytes))
-	if err != nil {
-		return nil, err
-	}
-	return parseKey(data)
 }
 
 // metadataClient goes through no proxy and follows no redirect: the service is the machine's own.

@@ -1,5 +1,4 @@
-// Package keycache keeps the keys and tokens that stores have found. They are slow to get, and serve every table.
-package keycache
+package signin
 
 import (
 	"context"
@@ -10,10 +9,12 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/paimon-go/paimon_go/gocore/parallel"
 	"github.com/paimon-go/paimon_go/gocore/storage"
 )
 
-// providers maps the digest of an identity and its environment to their provider.
+// providers maps the digest of an identity and its environment to their provider. Keys and tokens are slow to get,
+// and serve every table.
 var providers sync.Map
 
 // Provider returns the process's one provider for an identity, which is a value without pointers that holds all that
@@ -28,4 +29,22 @@ func Provider(
 	digest := sha256.Sum256(fmt.Appendf(nil, "%#v %q", identity, variables))
 	provider, _ := providers.LoadOrStore(digest, storage.NewCredentialProvider(fetch))
 	return provider.(*storage.CredentialProvider)
+}
+
+// Await is for a library that takes no context. Once ctx has ended, its work goes on until its own time-outs.
+func Await[T any](ctx context.Context, work func() (T, error)) (none T, _ error) {
+	var result T
+	done := make(chan struct{})
+	wait := parallel.Go(func() (err error) {
+		defer close(done)
+		result, err = work()
+		return err
+	})
+	select {
+	case <-done:
+		err := wait()
+		return result, err
+	case <-ctx.Done():
+		return none, ctx.Err()
+	}
 }
