@@ -74,32 +74,4 @@ func (c *connection) send(parts ...[]byte) error {
 	return err
 }
 
-// wrapped is a stream that travels as SASL's signed or encrypted messages.
-type wrapped struct {
-	send    func(plain []byte) error
-	receive func() (plain []byte, _ error)
-	pending []byte
-}
-
-func (c *connection) wrap(w *wrapped) { c.in, c.out = bufio.NewReader(w), w }
-
-func (w *wrapped) Read(buffer []byte) (n int, err error) {
-	for len(w.pending) == 0 {
-		w.pending, err = w.receive()
-		if err != nil {
-			return 0, err
-		}
-	}
-	n = copy(buffer, w.pending)
-	w.pending = w.pending[n:]
-	return n, nil
-}
-
-func (w *wrapped) Write(data []byte) (int, error) {
-	for piece := range slices.Chunk(data, kerberos.LargestMessage) {
-		if err := w.send(piece); err != nil {
-			return 0, err
-		}
-	}
-	return len(data), nil
-}
+func (c *connection) wrap(s *kerberos.Stream) { c.in, c.out = bufio.NewReader(s), s }

@@ -2,9 +2,9 @@ package hadoop
 
 import (
 	"context"
-	"slices"
-	"sync"
 	"time"
+
+	"github.com/paimon-go/paimon_go/gocore/internal/idle"
 )
 
 // Concurrency is how many calls a client has under way at once, and how many reads of blocks.
@@ -12,22 +12,16 @@ const Concurrency = 16
 
 // pool bounds the connections in use, and keeps idle ones for less time than their servers do.
 type pool struct {
-	keep  time.Duration
 	turns chan struct{}
-
-	mu sync.Mutex
-	// idle has the most recently used last.
-	idle []*idleConnection
-}
-
-type idleConnection struct {
-	*connection
-	address string
-	expiry  *time.Timer
+	// idle has them by address.
+	idle idle.Pool[string, *connection]
 }
 
 func newPool(keep time.Duration) *pool {
-	return &pool{keep: keep, turns: make(chan struct{}, Concurrency)}
+	return &pool{
+		turns: make(chan struct{}, Concurrency),
+		idle:  idle.Pool[string, *connection]{Lifetime: keep, Most: 2 * Concurrency, Close: (*connection).close},
+	}
 }
 
 // use runs an exchange on a connection to an address. It reports whether that had lain idle, since the server may have
@@ -41,8 +35,7 @@ func (p *pool) use(
 	case <-ctx.Done():
 		return false, ctx.Err()
 	}
-	c := p.take(func(idle *idleConnection) bool { return idle.address == address })
-	reused = c != nil
+	c, reused := p.idle.Take(address)
 	if !reused {
 		c, err = connect()
 		if err != nil {
@@ -50,43 +43,9 @@ func (p *pool) use(
 		}
 	}
 	if err := c.use(ctx, func() error { return exchange(c) }); err != nil {
-		p.closeAll(func(idle *idleConnection) bool { return idle.address == address })
+		p.idle.CloseAll(address)
 		return reused, err
 	}
-	p.put(address, c)
+	p.idle.Put(address, c)
 	return reused, nil
-}
-
-func (p *pool) take(wanted func(*idleConnection) bool) *connection {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	for i, idle := range slices.Backward(p.idle) {
-		if wanted(idle) {
-			idle.expiry.Stop()
-			p.idle = slices.Delete(p.idle, i, i+1)
-			return idle.connection
-		}
-	}
-	return nil
-}
-
-func (p *pool) closeAll(unwanted func(*idleConnection) bool) {
-	for c := p.take(unwanted); c != nil; c = p.take(unwanted) {
-		c.close()
-	}
-}
-
-func (p *pool) put(address string, c *connection) {
-	const mostIdle = 2 * Concurrency
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if len(p.idle) == mostIdle {
-		c.close()
-		return
-	}
-	idle := &idleConnection{connection: c, address: address}
-	idle.expiry = time.AfterFunc(p.keep, func() {
-		p.closeAll(func(other *idleConnection) bool { return other == idle })
-	})
-	p.idle = append(p.idle, idle)
 }

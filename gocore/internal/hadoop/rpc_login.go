@@ -120,7 +120,7 @@ type loginFailure struct{ error }
 
 func (f loginFailure) Unwrap() error { return f.error }
 
-func (s saslChannel) protectedBy(sasl *kerberos.SASL) *wrapped {
+func (s saslChannel) protectedBy(sasl *kerberos.SASL) *kerberos.Stream {
 	send := func(plain []byte) error {
 		token, err := sasl.Wrap(plain)
 		if err != nil {
@@ -135,7 +135,7 @@ func (s saslChannel) protectedBy(sasl *kerberos.SASL) *wrapped {
 		}
 		return sasl.Unwrap(answer.bytes(3))
 	}
-	return &wrapped{send: send, receive: receive}
+	return &kerberos.Stream{Send: send, Receive: receive}
 }
 
 // servicePrincipal takes the name node's word for who it is, as Hadoop does, if that fits the pattern in the settings.

@@ -3,7 +3,6 @@ package hadoop
 import (
 	"cmp"
 	"os"
-	"os/user"
 	"strconv"
 	"strings"
 	"time"
@@ -161,7 +160,7 @@ func (r *settingsReader) readIdentity(s *settings, options map[string]string) {
 	if os.Getenv("HADOOP_PROXY_USER") != "" {
 		r.err = cmp.Or(r.err, fault.Unsupported.Errorf("proxy users are not supported; unset HADOOP_PROXY_USER"))
 	}
-	s.user = cmp.Or(strings.TrimSpace(os.Getenv("HADOOP_USER_NAME")), accountName())
+	s.user = hadoopconf.User()
 	s.useKerberos = method == "kerberos" || kerberos.IsAskedFor(options)
 	if !s.useKerberos {
 		if s.user == "" {
@@ -180,12 +179,4 @@ func (r *settingsReader) readIdentity(s *settings, options map[string]string) {
 	s.principalPattern = r.conf.Get(keyPrincipalPattern)
 	s.callProtection = r.protection("hadoop.rpc.protection")
 	s.plainDataNodes = r.conf.Get(keyDataProtection) == "" && r.flag("ignore.secure.ports.for.testing")
-}
-
-func accountName() string {
-	account, err := user.Current()
-	if err != nil {
-		return os.Getenv("USER")
-	}
-	return account.Username
 }

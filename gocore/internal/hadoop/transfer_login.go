@@ -172,5 +172,5 @@ func (c *connection) protectWithDigest(sending, receiving *digestLayer) {
 		}
 		return receiving.unwrap(token)
 	}
-	c.wrap(&wrapped{send: send, receive: receive})
+	c.wrap(&kerberos.Stream{Send: send, Receive: receive})
 }

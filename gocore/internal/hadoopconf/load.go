@@ -2,6 +2,7 @@ package hadoopconf
 
 import (
 	"os"
+	"os/user"
 	"path/filepath"
 	"strings"
 
@@ -81,4 +82,15 @@ func LocalPath(key, location string) (string, error) {
 		return "", fault.Unsupported.Errorf("the option %s names %s; only a local path is supported", key, path)
 	}
 	return path, err
+}
+
+// User returns whom Hadoop would take this process for without Kerberos, or "" if it has no name.
+func User() string {
+	if name := strings.TrimSpace(os.Getenv("HADOOP_USER_NAME")); name != "" {
+		return name
+	}
+	if account, err := user.Current(); err == nil {
+		return account.Username
+	}
+	return os.Getenv("USER")
 }

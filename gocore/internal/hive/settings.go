@@ -5,7 +5,6 @@ import (
 	"net"
 	"net/url"
 	"os"
-	"os/user"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -138,7 +137,7 @@ func (s *settings) client() (*hms.Client, error) {
 			FirstWait: s.duration("hive.metastore.client.connect.retry.delay", time.Second),
 		},
 		Link: hms.Link{
-			User:           currentUser(),
+			User:           cmp.Or(hadoopconf.User(), "paimon_go"),
 			ActAsUser:      s.flag("hive.metastore.execute.setugi", true),
 			Framed:         s.flag("hive.metastore.thrift.framed.transport.enabled", false),
 			Compact:        s.flag("hive.metastore.thrift.compact.protocol.enabled", false),
@@ -230,15 +229,4 @@ func parseURI(uri string) (string, error) {
 		return "", fault.InvalidArgument.Errorf("the URI of the Hive metastore has the port %s; %s", port, remedy)
 	}
 	return net.JoinHostPort(parsed.Hostname(), port), nil
-}
-
-// currentUser is whom Hadoop would take us for.
-func currentUser() string {
-	if name := strings.TrimSpace(os.Getenv("HADOOP_USER_NAME")); name != "" {
-		return name
-	}
-	if account, err := user.Current(); err == nil {
-		return account.Username
-	}
-	return "paimon_go"
 }

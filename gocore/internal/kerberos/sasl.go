@@ -60,9 +60,6 @@ func (p Protection) String() string {
 	return words[p.Strongest()]
 }
 
-// LargestMessage is the most that may be wrapped at once: Java's servers take 64 KiB with the wrapping.
-const LargestMessage = 60_000
-
 // mechanism is the encoded object identifier of Kerberos 5, which starts the tokens of a login.
 const mechanism = "\x06\x09\x2a\x86\x48\x86\xf7\x12\x01\x02\x02"
 
@@ -193,7 +190,7 @@ func (s *SASL) Done() bool { return s.chosen != 0 }
 // Protected reports whether every message from now on must go through Wrap and Unwrap.
 func (s *SASL) Protected() bool { return s.chosen > Authentication }
 
-// Wrap signs or encrypts the next message, of at most LargestMessage bytes.
+// Wrap signs or encrypts the next message of a Stream.
 func (s *SASL) Wrap(message []byte) ([]byte, error) {
 	return s.session.wrap(message, s.chosen == Privacy)
 }

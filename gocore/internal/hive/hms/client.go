@@ -122,7 +122,7 @@ func verdictOn(err error) retry.Verdict {
 func (c *Client) attempt(ctx context.Context, conn *connection, r request, answer any) (retry.Verdict, error) {
 	err := conn.exchange(ctx, r.method, r.arguments, answer)
 	if err == nil {
-		idle.put(conn)
+		pool.Put(conn.endpoint, conn)
 		return retry.Stop, nil
 	}
 	conn.close()
@@ -140,7 +140,7 @@ func (c *Client) attempt(ctx context.Context, conn *connection, r request, answe
 		return retry.Stop, c.noAnswer(r, fmt.Sprintf("%v. %s", err, adviceOnSilence))
 	}
 	// The server is gone or stuck, and so are the other connections to it.
-	idle.closeAll(conn.endpoint)
+	pool.CloseAll(conn.endpoint)
 	c.avoid(conn.address)
 	failure := c.noAnswer(r, fmt.Sprintf("%v. %s", err, adviceOnSilence))
 	switch {
@@ -188,8 +188,9 @@ func (c *Client) connect(ctx context.Context) (*connection, error) {
 	for i := range c.config.Addresses {
 		at := (first + i) % len(c.config.Addresses)
 		to := endpoint{address: c.config.Addresses[at], Link: c.config.Link}
-		kept := idle.take(to)
-		if kept != nil {
+		kept, wasIdle := pool.Take(to)
+		if wasIdle {
+			kept.wasIdle = true
 			return kept, nil
 		}
 		conn, err := dial(ctx, to, c.config.Login)

@@ -10,6 +10,7 @@ import (
 	"github.com/apache/thrift/lib/go/thrift"
 
 	"github.com/paimon-go/paimon_go/gocore/internal/hive/wire"
+	"github.com/paimon-go/paimon_go/gocore/internal/idle"
 	"github.com/paimon-go/paimon_go/gocore/internal/kerberos"
 )
 
@@ -32,8 +33,11 @@ type connection struct {
 	principal string
 	// wasIdle is set if the server had time to close the connection without our noticing.
 	wasIdle bool
-	expiry  *time.Timer
 }
+
+// pool serves the whole process, since a catalog is opened again for every table that is unpickled. Each open
+// connection occupies a thread of the server, so few are kept, and not for long.
+var pool = idle.Pool[endpoint, *connection]{Lifetime: 30 * time.Second, MostEach: 4, Close: (*connection).close}
 
 func dial(ctx context.Context, to endpoint, login *kerberos.Login) (*connection, error) {
 	if to.ConnectTimeout > 0 {
@@ -60,7 +64,7 @@ func (c *connection) begin(ctx context.Context, login *kerberos.Login) error {
 		if err != nil {
 			return err
 		}
-		c.protocol, c.principal = c.Protocol(thrift.NewStreamTransportRW(stream)), stream.sasl.User
+		c.protocol, c.principal = c.Protocol(thrift.NewStreamTransportRW(stream.frames())), stream.sasl.User
 		return nil
 	}
 	c.protocol = c.Protocol(thrift.NewStreamTransportRW(c.socket))

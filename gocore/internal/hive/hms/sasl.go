@@ -44,8 +44,6 @@ type saslStream struct {
 	in   *bufio.Reader
 	out  io.Writer
 	sasl *kerberos.SASL
-	// unread is the rest of the last frame.
-	unread []byte
 }
 
 func (c *connection) logIn(ctx context.Context, login *kerberos.Login) (*saslStream, error) {
@@ -129,33 +127,25 @@ func (s *saslStream) receive(most uint32) ([]byte, error) {
 	return payload.Bytes(), err
 }
 
-func (s *saslStream) Read(into []byte) (int, error) {
-	for len(s.unread) == 0 {
-		frame, err := s.receive(mostBytes)
-		if err == nil && s.sasl.Protected() {
-			frame, err = s.sasl.Unwrap(frame)
-		}
-		if err != nil {
-			return 0, err
-		}
-		s.unread = frame
-	}
-	n := copy(into, s.unread)
-	s.unread = s.unread[n:]
-	return n, nil
+// frames carries what follows the login.
+func (s *saslStream) frames() *kerberos.Stream {
+	return &kerberos.Stream{Send: s.sendFrame, Receive: s.receiveFrame}
 }
 
-func (s *saslStream) Write(data []byte) (_ int, err error) {
-	for frame := range slices.Chunk(data, kerberos.LargestMessage) {
-		if s.sasl.Protected() {
-			frame, err = s.sasl.Wrap(frame)
-		}
-		if err == nil {
-			err = s.send(nil, frame)
-		}
-		if err != nil {
-			return 0, err
-		}
+func (s *saslStream) receiveFrame() ([]byte, error) {
+	frame, err := s.receive(mostBytes)
+	if err != nil || !s.sasl.Protected() {
+		return frame, err
 	}
-	return len(data), nil
+	return s.sasl.Unwrap(frame)
+}
+
+func (s *saslStream) sendFrame(frame []byte) (err error) {
+	if s.sasl.Protected() {
+		frame, err = s.sasl.Wrap(frame)
+	}
+	if err != nil {
+		return err
+	}
+	return s.send(nil, frame)
 }

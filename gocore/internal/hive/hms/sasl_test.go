@@ -28,6 +28,18 @@ func TestWrongAnswersToALogin(t *testing.T) {
 	}
 }
 
+func TestWhatFollowsALoginTravelsInFrames(t *testing.T) {
+	var sent strings.Builder
+	answer := strings.NewReader("\x00\x00\x00\x02an\x00\x00\x00\x04swer")
+	frames := (&saslStream{in: bufio.NewReader(answer), out: &sent, sasl: &kerberos.SASL{}}).frames()
+	_, err := io.WriteString(frames, "call")
+	require.NoError(t, err)
+	require.Equal(t, "\x00\x00\x00\x04call", sent.String())
+	received, err := io.ReadAll(frames)
+	require.NoError(t, err)
+	require.Equal(t, "answer", string(received))
+}
+
 func TestTheUserIsThePrincipalsShortName(t *testing.T) {
 	for principal, user := range map[string]string{"": "local", "alice@EXAMPLE": "alice", "etl/host@EXAMPLE": "etl"} {
 		c := New(Config{Link: Link{User: "local"}})

@@ -16,7 +16,7 @@ import (
 type DB struct {
 	Kind          Kind
 	url, password string
-	pool          pool
+	pool          *pool
 }
 
 // opened has one DB for each way to reach a database, since every table that is unpickled opens its catalog again.
@@ -46,8 +46,7 @@ func Open(options spec.Options) (*DB, error) {
 	if err != nil {
 		return nil, err
 	}
-	db := &DB{Kind: s.kind, url: s.url, password: s.properties["password"].value}
-	db.pool.connector, db.pool.turns = found, make(chan struct{}, max(size, 1))
+	db := &DB{Kind: s.kind, url: s.url, password: s.properties["password"].value, pool: newPool(found, size)}
 	shared, _ := opened.LoadOrStore(fmt.Sprintf("%q %q %d", s.url, s.properties, size), db)
 	return shared.(*DB), nil
 }

@@ -2,11 +2,9 @@ package database
 
 import (
 	"context"
-	"slices"
-	"sync"
 	"time"
 
-	"github.com/paimon-go/paimon_go/gocore/fault"
+	"github.com/paimon-go/paimon_go/gocore/internal/idle"
 )
 
 // statement has a question mark for each value, which is a string or an int64.
@@ -35,74 +33,37 @@ type connection interface {
 	close()
 }
 
-// idleLimit frees the server of a catalog that is no longer used, since nobody closes one.
-const idleLimit = 30 * time.Second
-
-// pool keeps idle connections.
+// pool bounds the sessions, and keeps idle connections.
 type pool struct {
 	connector
 	// turns holds a token for each session that counts against the pool's size.
 	turns chan struct{}
-
-	mu   sync.Mutex
-	idle []*idleConnection
+	idle  idle.Pool[anyConnection, connection]
 }
 
-type idleConnection struct {
-	connection
-	timer *time.Timer
+// anyConnection is the one key of a pool, whose connections all lead to one database.
+type anyConnection struct{}
+
+func newPool(to connector, size int64) *pool {
+	return &pool{
+		connector: to, turns: make(chan struct{}, max(size, 1)),
+		idle: idle.Pool[anyConnection, connection]{
+			Lifetime: 30 * time.Second, Close: connection.close, MustStayOpen: connection.mustStayOpen,
+		},
+	}
 }
 
 func (p *pool) get(ctx context.Context) (connection, error) {
-	for c := p.takeIdle(); c != nil; c = p.takeIdle() {
+	for {
+		c, found := p.idle.Take(anyConnection{})
+		if !found {
+			return p.connect(ctx)
+		}
 		if c.isUsable(ctx) {
 			return c, nil
 		}
 		c.close()
 	}
-	return p.connect(ctx)
 }
 
-func (p *pool) takeIdle() connection {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if len(p.idle) == 0 {
-		return nil
-	}
-	last := p.idle[len(p.idle)-1]
-	p.idle = p.idle[:len(p.idle)-1]
-	last.timer.Stop()
-	return last.connection
-}
-
-func (p *pool) put(c connection) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	idle := &idleConnection{connection: c}
-	idle.timer = time.AfterFunc(idleLimit, func() { _ = p.retire(idle) })
-	p.idle = append(p.idle, idle)
-}
-
-func (p *pool) retire(idle *idleConnection) (err error) {
-	defer fault.Recover(&err)
-	isTaken := p.takeIfClosable(idle)
-	if isTaken {
-		idle.close()
-	}
-	return nil
-}
-
-func (p *pool) takeIfClosable(idle *idleConnection) bool {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	at := slices.Index(p.idle, idle)
-	if at < 0 {
-		return false
-	}
-	if idle.mustStayOpen() {
-		idle.timer.Reset(idleLimit)
-		return false
-	}
-	p.idle = slices.Delete(p.idle, at, at+1)
-	return true
-}
+func (p *pool) put(c connection) { p.idle.Put(anyConnection{}, c) }
