@@ -108,7 +108,8 @@ func (r *request) renew(ctx context.Context, refusal error) (retry.Verdict, erro
 	}
 	r.renewals++
 	r.clockSet = false
-	switch renewed, err := r.client.Renew(ctx); {
+	renewed, err := r.client.Renew(ctx)
+	switch {
 	case err != nil:
 		return retry.Stop, err
 	case renewed:

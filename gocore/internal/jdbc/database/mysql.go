@@ -56,7 +56,8 @@ func newMySQL(s *source) (connector, error) {
 		createsDatabase: r.flag("createDatabaseIfNotExist", false),
 		tls:             readMySQLTLS(r, readOlderMode), tlsVersions: readTLSVersions(r),
 	}
-	if !r.flag("allowPublicKeyRetrieval", true) && m.tls.mode < tlsRequired {
+	mayFetchKey := r.flag("allowPublicKeyRetrieval", true)
+	if !mayFetchKey && m.tls.mode < tlsRequired {
 		r.fail(fault.Unsupported.Errorf(
 			"the JDBC property allowPublicKeyRetrieval=false needs sslMode=REQUIRED or stricter"))
 	}
@@ -74,8 +75,9 @@ func readMySQLTLS(r *reader, readOlderMode func(*reader) tlsMode) tlsSettings {
 	settings := readTLSFiles(r)
 	settings.authorities = cmp.Or(r.text("serverSslCert"), settings.authorities)
 	settings.mode = readOlderMode(r)
-	switch r.oneOf("sslMode", "DISABLED", "PREFERRED", "REQUIRED", "VERIFY_CA", "VERIFY_IDENTITY",
-		"disable", "trust", "verify-ca", "verify-full") {
+	mode := r.oneOf("sslMode", "DISABLED", "PREFERRED", "REQUIRED", "VERIFY_CA", "VERIFY_IDENTITY",
+		"disable", "trust", "verify-ca", "verify-full")
+	switch mode {
 	case "disabled", "disable":
 		settings.mode = tlsOff
 	case "preferred":

@@ -76,7 +76,8 @@ func readPostgreSQLConfig(r *reader, database string) pq.Config {
 	if schema := r.text("currentSchema"); schema != "" {
 		config.Runtime = map[string]string{"search_path": schema}
 	}
-	if target := r.oneOf("targetServerType", "any", "primary", "master"); target != "" && target != "any" {
+	target := r.oneOf("targetServerType", "any", "primary", "master")
+	if target != "" && target != "any" {
 		config.TargetSessionAttrs = pq.TargetSessionAttrsReadWrite
 	}
 	return config
@@ -86,7 +87,8 @@ func readPostgreSQLTLS(r *reader) tlsSettings {
 	settings := readTLSFiles(r)
 	factory := r.oneOf("sslfactory", usualFactory, systemFactory, nonValidatingFactory)
 	isWanted := r.flag("ssl", r.has("ssl"))
-	switch mode := r.oneOf("sslmode", "disable", "allow", "prefer", "require", "verify-ca", "verify-full"); {
+	mode := r.oneOf("sslmode", "disable", "allow", "prefer", "require", "verify-ca", "verify-full")
+	switch {
 	case mode == "disable":
 		settings.mode = tlsOff
 	case mode == "require", mode == "" && isWanted && strings.EqualFold(factory, nonValidatingFactory):

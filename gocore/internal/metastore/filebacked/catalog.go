@@ -2,7 +2,9 @@ package filebacked
 
 import (
 	"context"
+	"errors"
 
+	"github.com/paimon-go/paimon_go/gocore/fault"
 	"github.com/paimon-go/paimon_go/gocore/internal/lock"
 	"github.com/paimon-go/paimon_go/gocore/internal/metastore"
 	"github.com/paimon-go/paimon_go/gocore/internal/option"
@@ -99,4 +101,22 @@ func (c *Catalog) Locate(ctx context.Context, name metastore.Name, options spec.
 		Warehouse: c.warehouse.Root, SeesToPartitions: true,
 	}
 	return store, nil
+}
+
+// has reports whether the server has an entry with a place's name and directory.
+func (c *Catalog) has(ctx context.Context, place Place) (bool, error) {
+	found, err := c.Find(ctx, place.Name)
+	if errors.Is(err, fault.NotFound) || errors.Is(err, fault.Unsupported) {
+		return false, nil
+	}
+	return err == nil && found.Root == place.Root, err
+}
+
+// findAgain returns an entry as it is now, or fails with fault.NotFound unless it still leads to the same directory.
+func findAgain(ctx context.Context, names Names, place Place) (Place, error) {
+	found, err := names.Find(ctx, place.Name)
+	if errors.Is(err, fault.Unsupported) || (err == nil && found.Root != place.Root) {
+		return found, Replaced(place.Name)
+	}
+	return found, err
 }
