@@ -1,23 +1,17 @@
-"""Starts the heavy servers, which `make test-services` has installed.
-
-PAIMON_GO_SERVICES may name another directory than build/services that holds their jars.
-"""
+"""Starts the heavy servers, which `make test-services` has installed."""
 
 import multiprocessing
 import os
 import sys
 import uuid
 from concurrent.futures import ProcessPoolExecutor
-from pathlib import Path
 
 import java_peer
 import pytest
-from kdc import Kdc
+from launch import HERE, INSTALLED
 
 import paimon_go
 
-HERE = Path(__file__).parent
-INSTALLED = Path(os.environ.get("PAIMON_GO_SERVICES", HERE.parent / "build" / "services"))
 sys.path.append(str(HERE.parent / "tests_py"))
 pytest.register_assert_rewrite("jdbc_suite", "peer_suite", "store_suite")
 
@@ -114,6 +108,8 @@ def s3_server(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def kdc(tmp_path_factory):
+    from kdc import Kdc
+
     with Kdc(tmp_path_factory.mktemp("kdc")) as kdc:
         yield kdc
 

@@ -9,10 +9,9 @@ import subprocess
 import uuid
 from pathlib import Path
 
-from java_peer import JAVA_FLAGS, PAIMON_JARS
+from launch import HERE, INSTALLED, JAVA, PAIMON_JARS, save_site
 
 from conformance import StoreWarehouse
-from conftest import HERE, INSTALLED
 
 SERVER = {
     "dfs.replication": "1",
@@ -57,11 +56,8 @@ class Cluster:
         }
         directory = self.home / f"conf-{uuid.uuid4().hex}"
         directory.mkdir()
-        for name, values in ("core", {"fs.defaultFS": "hdfs://lake", **dict(settings)}), ("hdfs", hdfs):
-            lines = [
-                f"<property><name>{key}</name><value>{value}</value></property>\n" for key, value in values.items()
-            ]
-            (directory / f"{name}-site.xml").write_text(f"<configuration>\n{''.join(lines)}</configuration>\n")
+        save_site(directory / "core-site.xml", {"fs.defaultFS": "hdfs://lake", **dict(settings)})
+        save_site(directory / "hdfs-site.xml", hdfs)
         return {"hadoop-conf-dir": str(directory), "hadoop-conf-loader": "option"}
 
 
@@ -69,7 +65,7 @@ class Cluster:
 def running(home: Path, data_nodes=1, settings=(), java_flags=()):
     arguments = [f"{key}={value}" for key, value in (SERVER | dict(settings)).items()]
     classpath = f"{PAIMON_JARS}/*{os.pathsep}{INSTALLED}/jars-hdfs/*"
-    command = ["java", *JAVA_FLAGS, *java_flags, f"-Djava.io.tmpdir={home}", "-cp", classpath]
+    command = [*JAVA, *java_flags, f"-Djava.io.tmpdir={home}", "-cp", classpath]
     command += [HERE / "hdfs/HdfsServer.java", home / "data", str(data_nodes), *arguments]
     # Paths hold any letters, and the server is no client of anybody's cluster.
     environment = {key: value for key, value in os.environ.items() if not key.startswith("HADOOP_")}

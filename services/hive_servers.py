@@ -4,17 +4,14 @@ import contextlib
 import socket
 import struct
 import subprocess
-import time
 
 import sql_servers
-from java_peer import JAVA_FLAGS, PAIMON_JARS
+from launch import HERE, INSTALLED, JAVA, PAIMON_JARS, await_start, is_listening, javac
 
-from conftest import HERE, INSTALLED
 from s3_servers import free_ports
 
 HIVE2, HIVE4 = INSTALLED / "jars-hive2", INSTALLED / "hive4"
 CLIENT_OF_4 = ["hive-standalone-metastore-common", "hive-storage-api", "libthrift"]
-JAVA = ["java", *JAVA_FLAGS]
 # In seconds. Java never renews a lock, so a commit of its must take less.
 LOCK_TIMEOUT = 15
 
@@ -134,8 +131,7 @@ def properties(settings):
 
 def command_for_2(server, _stack, more):
     classpath = f"{server.home}:{PAIMON_JARS}/*:{HIVE2}/*"
-    javac = ["javac", *(f"-J{flag}" for flag in JAVA_FLAGS), "-nowarn", "-proc:none", "-cp", classpath]
-    subprocess.run([*javac, "-d", server.home, HERE / "hive" / "Hive2Server.java"], check=True)
+    javac(HERE / "hive" / "Hive2Server.java", classpath, server.home)
     settings = {
         "javax.jdo.option.ConnectionURL": "jdbc:derby:memory:metastore;create=true",
         "datanucleus.schema.autoCreateAll": "true",
@@ -164,13 +160,6 @@ def command_for_4(server, stack, more):
     return [*java, "org.apache.hadoop.hive.metastore.HiveMetaStore", "-p", str(server.port)]
 
 
-def save_site(path, settings):
-    entries = "".join(
-        f"<property><name>{key}</name><value>{value}</value></property>" for key, value in settings.items()
-    )
-    path.write_text(f"<configuration>{entries}</configuration>")
-
-
 @contextlib.contextmanager
 def running(release, home, settings=None):
     """A metastore of Hive 2 or 4, whose files and log lie in home. That is also on its class path."""
@@ -181,13 +170,5 @@ def running(release, home, settings=None):
         output = stack.enter_context(log.open("w"))
         process = stack.enter_context(subprocess.Popen(command, cwd=home, stdout=output, stderr=output))
         stack.callback(process.kill)
-        deadline = time.monotonic() + 300
-        while not is_listening(server):
-            assert process.poll() is None and time.monotonic() < deadline, log.read_text()[-4000:]
-            time.sleep(0.2)
+        await_start(process, lambda: is_listening(server.port), log)
         yield server
-
-
-def is_listening(server):
-    with socket.socket() as probe:
-        return probe.connect_ex(("127.0.0.1", server.port)) == 0

@@ -5,12 +5,8 @@ import hashlib
 import json
 import os
 import subprocess
-from pathlib import Path
 
-HERE = Path(__file__).parent
-BUILD = HERE.parent / "build"
-PAIMON_JARS = Path(os.environ.get("PAIMON_GO_INTEROP", BUILD / "interop")) / "jars-2.0.0"
-JAVA_FLAGS = ["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"]
+from launch import BUILD, HERE, JAVA, PAIMON_JARS, javac
 
 
 class JavaError(Exception):
@@ -22,9 +18,7 @@ def classes():
     source = HERE / "Peer.java"
     directory = BUILD / "peer" / hashlib.sha256(source.read_bytes()).hexdigest()[:16]
     if not (directory / "Peer.class").exists():
-        flags = [f"-J{flag}" for flag in JAVA_FLAGS]
-        command = ["javac", *flags, "-nowarn", "-proc:none", "-cp", f"{PAIMON_JARS}/*", "-d", directory, source]
-        subprocess.run(command, check=True)
+        javac(source, f"{PAIMON_JARS}/*", directory)
     return directory
 
 
@@ -34,7 +28,7 @@ class Peer:
     def __init__(self, jars=(), flags=()):
         classpath = os.pathsep.join(map(str, [classes(), f"{PAIMON_JARS}/*", *jars]))
         self.process = subprocess.Popen(
-            ["java", *JAVA_FLAGS, "-Duser.timezone=UTC", *flags, "-cp", classpath, "Peer"],
+            [*JAVA, "-Duser.timezone=UTC", *flags, "-cp", classpath, "Peer"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             encoding="utf-8",

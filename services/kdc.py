@@ -1,20 +1,15 @@
 """A real MIT Kerberos key distribution centre on 127.0.0.1, with all its files in one directory."""
 
 import os
-import socket
 import subprocess
-import time
 from pathlib import Path
 
+from launch import INSTALLED, await_start, is_listening
+
+from s3_servers import free_ports
+
 REALM = "PAIMON.TEST"
-# Where the Makefile installs MIT Kerberos.
-PREFIX = Path(os.environ.get("PAIMON_GO_SERVICES", Path(__file__).parents[1] / "build/services")) / "krb5"
-
-
-def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
+PREFIX = INSTALLED / "krb5"
 
 
 class Kdc:
@@ -23,7 +18,7 @@ class Kdc:
     def __init__(self, directory):
         self.directory = Path(directory)
         self.conf = self.directory / "krb5.conf"
-        self.port = free_port()
+        (self.port,) = free_ports(1)
         self.conf.write_text(f"""
 [libdefaults]
     default_realm = {REALM}
@@ -54,12 +49,8 @@ class Kdc:
     def __enter__(self):
         self._run("sbin/kdb5_util", "create", "-s", "-r", REALM, "-P", "master")
         self._process = subprocess.Popen([PREFIX / "sbin/krb5kdc", "-n"], env=self._environment)
-        while self._process.poll() is None:
-            with socket.socket() as probe:
-                if probe.connect_ex(("127.0.0.1", self.port)) == 0:
-                    return self
-            time.sleep(0.05)
-        raise RuntimeError(f"the KDC did not start: see {self.directory}/kdc.log")
+        await_start(self._process, lambda: is_listening(self.port), self.directory / "kdc.log")
+        return self
 
     def __exit__(self, *_):
         self._process.kill()

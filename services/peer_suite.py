@@ -20,9 +20,9 @@ from concurrent.futures import ThreadPoolExecutor, wait
 
 import pyarrow as pa
 import pytest
+from launch import INSTALLED
 
 import paimon_go
-from conftest import INSTALLED
 from jdbc_suite import SQLite
 from s3_servers import ACCESS_KEY, READY_BUCKET, SECRET_KEY
 

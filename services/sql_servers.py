@@ -12,11 +12,11 @@ import socketserver
 import subprocess
 import tempfile
 import threading
-import time
 import uuid
 from pathlib import Path
 
-from conftest import INSTALLED
+from launch import INSTALLED, await_start
+
 from s3_servers import free_ports
 
 POSTGRESQL, MYSQL = INSTALLED / "postgresql" / "bin", INSTALLED / "mysql" / "bin"
@@ -132,10 +132,7 @@ def running(kind):
         with log.open("w") as output:
             process = subprocess.Popen(command, cwd=directory, stdout=output, stderr=output, **server.owner)
         try:
-            deadline = time.monotonic() + 300
-            while not server.answers():
-                assert process.poll() is None and time.monotonic() < deadline, log.read_text()[-4000:]
-                time.sleep(0.2)
+            await_start(process, server.answers, log)
             yield server
         finally:
             process.send_signal(server.stop)

@@ -11,10 +11,10 @@ import azurite
 import pyarrow as pa
 import pytest
 import sql_servers
+from launch import INSTALLED
 from peer_suite import LOCKING, RaceSuite, Site
 
 import paimon_go
-from conftest import INSTALLED
 from store_suite import KEEP_ONE, SCHEMA, StoreSuite, below, numbered, rows
 
 

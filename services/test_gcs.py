@@ -1,6 +1,5 @@
 """Tables on Google Cloud Storage, against fake-gcs-server."""
 
-import contextlib
 import functools
 import http.client
 import json
@@ -8,16 +7,15 @@ import os
 import random
 import subprocess
 import threading
-import time
 import uuid
 from urllib.parse import quote, urlencode
 
 import pyarrow as pa
 import pytest
+from launch import HERE, INSTALLED, await_start, is_listening
 
 import paimon_go
 from conformance import StoreWarehouse
-from conftest import HERE, INSTALLED
 from s3_servers import free_ports
 from store_suite import StoreSuite
 
@@ -49,13 +47,7 @@ def emulator():
     # Without an environment it has no topic to send events to, which is all that would make it contact Google.
     with subprocess.Popen(command, env={}) as process:
         try:
-            deadline = time.monotonic() + 60
-            while True:
-                assert process.poll() is None and time.monotonic() < deadline, "fake-gcs-server did not start"
-                with contextlib.suppress(ConnectionError):
-                    Emulator(port).ask("GET", "/_internal/healthcheck")
-                    break
-                time.sleep(0.05)
+            await_start(process, lambda: is_listening(port))
             yield server
         finally:
             process.kill()

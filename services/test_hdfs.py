@@ -11,10 +11,10 @@ from datetime import timedelta
 
 import pytest
 from hdfs_cluster import HdfsWarehouse, running
+from launch import HERE
 from peer_suite import RaceSuite, Site
 
 import paimon_go
-from conftest import HERE
 from store_suite import SCHEMA, StoreSuite, numbered, rows
 
 

@@ -12,10 +12,10 @@ from pathlib import Path
 import hive_servers
 import pyarrow as pa
 import pytest
+from launch import HERE, save_site
 from peer_suite import LockSuite, Site
 
 import paimon_go
-from conftest import HERE
 
 SCHEMA = pa.schema({"id": pa.int64(), "Day": pa.string()})
 IN_METASTORE = {"partition_keys": ["Day"], "options": {"metastore.partitioned-table": True}}
@@ -60,7 +60,7 @@ def test_the_contract_of_catalogs_and_heartbeats(metastore):
 
 
 def test_hive_site_is_all_that_is_needed(metastore, tmp_path):
-    hive_servers.save_site(tmp_path / "hive-site.xml", {"hive.metastore.uris": metastore.uri})
+    save_site(tmp_path / "hive-site.xml", {"hive.metastore.uris": metastore.uri})
     catalog = paimon_go.Catalog({"metastore": "hive", "hive-conf-dir": str(tmp_path)})
     table = catalog.create_table("default.t", SCHEMA)
     table.append(rows("a"))

@@ -4,6 +4,7 @@ import hive_servers
 import pyarrow as pa
 import pytest
 from kdc import REALM
+from launch import save_site
 
 import paimon_go
 
@@ -17,7 +18,7 @@ SASL = {"hive.metastore.sasl.enabled": "true", "hive.metastore.kerberos.principa
 def options(request, tmp_path_factory, kdc):
     (release, protection), home = request.param, tmp_path_factory.mktemp("hive")
     hadoop = {"hadoop.security.authentication": "kerberos", "hadoop.rpc.protection": protection}
-    hive_servers.save_site(home / "core-site.xml", hadoop | {"hadoop.security.auth_to_local": "DEFAULT"})
+    save_site(home / "core-site.xml", hadoop | {"hadoop.security.auth_to_local": "DEFAULT"})
     own = {"hive.metastore.kerberos.keytab.file": kdc.keytab("hive/localhost"), "java.security.krb5.conf": kdc.conf}
     with hive_servers.running(release, home, SASL | own) as server:
         yield SASL | {

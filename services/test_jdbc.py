@@ -11,11 +11,11 @@ from urllib.parse import quote
 import pytest
 import sql_servers
 from java_peer import Peer
+from launch import HERE, INSTALLED
 from peer_suite import SCHEMA, LockSuite, Site, SQLiteSite, append, ids, stalled_holder
 from sql_servers import PASSWORD, POSTGRESQL, USER, Database
 
 import paimon_go
-from conftest import HERE, INSTALLED
 from jdbc_suite import JdbcSuite, SQLite, properties
 
 DRIVERS = [f"{INSTALLED}/jars-jdbc/*"]
