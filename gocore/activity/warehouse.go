@@ -157,7 +157,8 @@ func (w Warehouse) create(ctx context.Context, table *definition, retentionDays 
 		return err
 	}
 	store := w.store(table.name)
-	if err := ddl.Create(ctx, store, schema); !errors.Is(err, fault.AlreadyExists) {
+	err = ddl.Create(ctx, store, schema)
+	if !errors.Is(err, fault.AlreadyExists) {
 		return err
 	}
 	schema, err = store.LatestSchema(ctx)

@@ -141,7 +141,8 @@ func (r *refresher) attempt(ctx context.Context) (*Result, error) {
 	result, err := r.commitAfter(ctx, snapshot)
 	if errors.Is(err, fault.NotFound) {
 		// Others may have committed, expired the snapshot, or dropped the whole inventory.
-		if latest, listErr := r.inventory.LatestSnapshotID(ctx); listErr == nil && latest != snapshot {
+		latest, listErr := r.inventory.LatestSnapshotID(ctx)
+		if listErr == nil && latest != snapshot {
 			return nil, fault.CommitConflict.Errorf("the inventory of %s changed during the refresh; try again", r.Name)
 		}
 	}

@@ -173,7 +173,8 @@ func (r *mergeRun) visit(ctx context.Context, batch *column.Batch) error {
 		deleted = append(deleted, missing...)
 		slices.Sort(deleted)
 	}
-	if err := r.target.Delete(ctx, batch, deleted); err != nil || !r.Update {
+	err = r.target.Delete(ctx, batch, deleted)
+	if err != nil || !r.Update {
 		return err
 	}
 	pairs.rows, err = passing(ctx, r.updateFilter, r.UpdateIf.Formula, pairs)

@@ -169,7 +169,8 @@ func (r *viewRead) run(ctx context.Context, target Target, filter *predicate.Pre
 }
 
 func (r *viewRead) Next() (*column.Batch, error) {
-	if batch := <-r.batches; batch != nil {
+	batch := <-r.batches
+	if batch != nil {
 		return batch, nil
 	}
 	return nil, r.err
