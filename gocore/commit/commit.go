@@ -65,6 +65,9 @@ type Committer struct {
 	timeout, minWait, maxWait     time.Duration
 }
 
+// UsualTimeout is for how long a commit is tried, unless commit.timeout says otherwise.
+const UsualTimeout = 10 * time.Minute
+
 // New returns a committer, or refuses a table that this client cannot write.
 func New(store *meta.Store, schema *spec.Schema) (*Committer, error) {
 	if err := checkWritable(store, schema, store.Dynamic); err != nil {
@@ -80,7 +83,7 @@ func New(store *meta.Store, schema *spec.Schema) (*Committer, error) {
 		mergeCount:     int(option.ManifestMergeCount.Get(r)),
 		// Each lost race is another writer's progress, so giving up after ten, as Java does, helps nobody.
 		maxRetries: int(option.CommitMaxRetries.Or(r, math.MaxInt32)),
-		timeout:    option.CommitTimeout.Or(r, 10*time.Minute),
+		timeout:    option.CommitTimeout.Or(r, UsualTimeout),
 		minWait:    option.CommitMinWait.Get(r),
 		maxWait:    option.CommitMaxWait.Or(r, time.Second),
 	}
@@ -181,6 +184,7 @@ func (c *Committer) attempt(ctx context.Context, parent *State, d *delta, first 
 		base, err = own.merged(ctx, base)
 	}
 	snapshot := d.after(parent.Snapshot)
+	c.recordNextSequence(snapshot, parent, d.change.Files)
 	operation.Record(snapshot, d.change.Operation)
 	if err == nil {
 		err = own.inherit(ctx, snapshot, parent, base, d.change)

@@ -135,7 +135,7 @@ func commonTotalBuckets(entries []manifest.Entry) *int32 {
 //
 // Once the manifests that are small or delete files add up to a threshold, all are rewritten; if none deletes, only
 // those from the first small one on. Until then, neighbours are merged when they add up to the target size, and the
-// small ones at the end when they are many.
+// small ones at the end when they are many, less those that are still far larger than what follows.
 func (d *drafts) merged(ctx context.Context, metas []manifest.Meta) ([]manifest.Meta, error) {
 	var mergeable int64
 	first := len(metas)
@@ -155,7 +155,7 @@ func (d *drafts) merged(ctx context.Context, metas []manifest.Meta) ([]manifest.
 	start := 0
 	for i, m := range metas {
 		size += m.Size
-		if size >= d.manifestBytes || (i == len(metas)-1 && len(metas)-start >= d.mergeCount) {
+		if size >= d.manifestBytes {
 			merged, err := d.merge(ctx, metas[start:i+1])
 			if err != nil {
 				return nil, err
@@ -163,7 +163,26 @@ func (d *drafts) merged(ctx context.Context, metas []manifest.Meta) ([]manifest.
 			result, start, size = append(result, merged...), i+1, 0
 		}
 	}
-	return append(result, metas[start:]...), nil
+	if len(metas)-start < d.mergeCount {
+		return append(result, metas[start:]...), nil
+	}
+	first = start + largeHead(metas[start:])
+	merged, err := d.merge(ctx, metas[first:])
+	return slices.Concat(result, metas[start:first], merged), err
+}
+
+// largeHead counts the leading manifests that each have several times the entries of all that follow. With those left
+// out of a merge, an entry is rewritten only as its manifest grows by a fixed share, and not every so many commits.
+func largeHead(metas []manifest.Meta) (count int) {
+	const times = 4
+	for rest := countEntries(metas...); count < len(metas); count++ {
+		entries := countEntries(metas[count])
+		rest -= entries
+		if entries <= max(times*rest, recentEntries) {
+			break
+		}
+	}
+	return count
 }
 
 // merge is rewrite wherever that is possible and gains something.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/paimon-go/paimon_go/gocore/binaryrow"
 	"github.com/paimon-go/paimon_go/gocore/fault"
+	"github.com/paimon-go/paimon_go/gocore/internal/operation"
 	"github.com/paimon-go/paimon_go/gocore/manifest"
 	"github.com/paimon-go/paimon_go/gocore/predicate"
 	"github.com/paimon-go/paimon_go/gocore/spec"
@@ -21,6 +22,8 @@ type Scope struct {
 	// Where adds the partitions that pass a condition, and All every partition.
 	Where *predicate.Predicate
 	All   bool
+	// Recent allows a State that is Partial, if only Partitions chooses any.
+	Recent bool
 }
 
 // Holds reports whether the scope has the partition with that row and those values of the fields.
@@ -31,13 +34,19 @@ func (s Scope) Holds(fields []types.Field, row binaryrow.Row, values []types.Val
 	return s.Where.Matches(func(id int) types.Value { return values[types.IndexOfID(fields, id)] })
 }
 
-func (s Scope) covers(other Scope) bool {
-	for row := range other.Partitions {
-		if _, listed := s.Partitions[row]; !listed && !s.All {
+func (s Scope) allowsPartial() bool { return s.Recent && !s.All && s.Where == nil }
+
+// covers reports whether a state has all that a scope asks for.
+func (s *State) covers(scope Scope) bool {
+	if s.scope.All {
+		return true
+	}
+	for row := range scope.Partitions {
+		if _, listed := s.scope.Partitions[row]; !listed {
 			return false
 		}
 	}
-	return s.All || (!other.All && other.Where == nil)
+	return !scope.All && scope.Where == nil && (!s.Partial || scope.Recent)
 }
 
 // mayMeet reports whether a manifest with these statistics may have entries in scope.
@@ -77,10 +86,16 @@ type State struct {
 	// Partitions is keyed as in Scope, whatever bytes another client chose for the same values. It lacks those
 	// that are empty, and may have more than was asked for.
 	Partitions map[binaryrow.Row]*Partition
+	// Partial says that a partition has only its recent files, and at least one. Only then is NextSequence set, which
+	// lies above the sequence numbers of the others too.
+	Partial      bool
+	NextSequence int64
 
 	scope     Scope
 	manifests []manifest.Meta
 	indexes   []manifest.IndexEntry
+	// nextSequence lies above every sequence number in the snapshot, or is nil if no such number is known.
+	nextSequence *int64
 }
 
 // Partition is the live files of one partition.
@@ -120,7 +135,7 @@ func (c *Committer) Latest(ctx context.Context, scope Scope, known *State) (*Sta
 		case snapshot.ID == failed:
 			return nil, notFound
 		case known != nil && known.ID() == snapshot.ID && bytes.Equal(known.Snapshot.Raw, snapshot.Raw) &&
-			known.scope.covers(scope):
+			known.covers(scope):
 			return known, nil
 		}
 		state, err := c.stateOf(ctx, scope, snapshot)
@@ -153,6 +168,7 @@ func (c *Committer) Of(ctx context.Context, scope Scope, snapshot *spec.Snapshot
 func (c *Committer) stateOf(ctx context.Context, scope Scope, snapshot *spec.Snapshot) (*State, error) {
 	state := &State{Snapshot: snapshot, Partitions: map[binaryrow.Row]*Partition{}, scope: scope}
 	if snapshot == nil {
+		state.nextSequence = new(int64)
 		return state, nil
 	}
 	return state, c.load(ctx, state)
@@ -171,6 +187,23 @@ func (c *Committer) load(ctx context.Context, s *State) (err error) {
 	if err := checkIndexes(c.schema, s.indexes); err != nil {
 		return err
 	}
+	if next, isRecorded := operation.Count(s.Snapshot, operation.NextSequence); isRecorded && c.lost == nil {
+		s.nextSequence = &next
+	}
+	fields := c.schema.PartitionFields()
+	wanted := slices.DeleteFunc(slices.Clone(s.manifests), func(m manifest.Meta) bool {
+		return !s.scope.mayMeet(fields, m.PartitionStats)
+	})
+	if s.scope.allowsPartial() {
+		if suffices, err := c.loadRecent(ctx, s, wanted); suffices || err != nil {
+			return err
+		}
+	}
+	return c.loadFiles(ctx, s, wanted)
+}
+
+// loadFiles gives a state the live files in scope of some of its manifests, and the indexes.
+func (c *Committer) loadFiles(ctx context.Context, s *State, metas []manifest.Meta) error {
 	fields := c.schema.PartitionFields()
 	found := map[binaryrow.Row]*Partition{}
 	var damage error
@@ -182,12 +215,16 @@ func (c *Committer) load(ctx context.Context, s *State) (err error) {
 		}
 		return p
 	}
-	wanted := slices.DeleteFunc(slices.Clone(s.manifests), func(m manifest.Meta) bool {
-		return !s.scope.mayMeet(fields, m.PartitionStats)
+	var nextSequence int64
+	files, err := c.cached.LiveFiles(ctx, metas, func(e *manifest.Entry) bool {
+		nextSequence = max(nextSequence, e.File.MaxSequence+1)
+		return find(e.Bucket.Partition) != nil
 	})
-	files, err := c.cached.LiveFiles(ctx, wanted, func(e *manifest.Entry) bool { return find(e.Bucket.Partition) != nil })
 	if err != nil {
 		return err
+	}
+	if len(metas) == len(s.manifests) {
+		s.nextSequence = &nextSequence
 	}
 	for _, file := range files {
 		p := find(file.Bucket.Partition)

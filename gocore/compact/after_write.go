@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"slices"
 
 	"github.com/paimon-go/paimon_go/gocore/commit"
 	"github.com/paimon-go/paimon_go/gocore/fault"
@@ -44,7 +45,13 @@ func (c *Compactor) liftsLevel0() bool { return c.hidesLevel0 || (c.looksUp && !
 func (c *Compactor) afterCommit(
 	ctx context.Context, r request, before *commit.State, written []manifest.Entry,
 ) (*commit.Result, error) {
-	r.buckets = c.filesInWrittenBuckets(before, written)
+	r.scope.Recent, r.buckets = false, map[manifest.Bucket]bool{}
+	for i := range written {
+		// As in Java, writers leave an append table without buckets alone.
+		if e := &written[i]; e.Kind == manifest.Add && (c.engine != nil || e.TotalBuckets > 0) {
+			r.buckets[e.Bucket] = true
+		}
+	}
 	if len(r.buckets) == 0 {
 		return nil, nil
 	}
@@ -60,12 +67,8 @@ func (c *Compactor) afterCommit(
 	}
 	tries, isOptional := maxPlans, !r.full && !c.liftsLevel0()
 	if isOptional {
-		limit := c.trigger
-		if c.engine == nil {
-			limit = c.minFiles
-		}
-		// A bucket has no more runs than files, so most writes need not look at the table again.
-		maps.DeleteFunc(r.buckets, func(_ manifest.Bucket, files int) bool { return files < limit || c.writeOnly })
+		// Most writes need not look at the table again.
+		r.buckets = c.crowdedBuckets(r.buckets, before, written)
 		if len(r.buckets) == 0 {
 			return nil, nil
 		}
@@ -78,23 +81,47 @@ func (c *Compactor) afterCommit(
 	return result, err
 }
 
-// filesInWrittenBuckets returns at least how many files each bucket that got some has.
-func (c *Compactor) filesInWrittenBuckets(before *commit.State, written []manifest.Entry) map[manifest.Bucket]int {
-	counts := map[manifest.Bucket]int{}
+// crowdedBuckets returns those of some buckets that may need a compaction once some entries are committed on a state.
+func (c *Compactor) crowdedBuckets(
+	chosen map[manifest.Bucket]bool, before *commit.State, written []manifest.Entry,
+) map[manifest.Bucket]bool {
+	if c.writeOnly {
+		return nil
+	}
+	buckets, removed := byBucket(before, chosen), map[manifest.Identity]bool{}
+	unseen := map[manifest.Bucket]bool{}
 	for _, e := range written {
-		// As in Java, writers leave an append table without buckets alone.
-		if e.Kind == manifest.Add && (c.engine != nil || e.TotalBuckets > 0) {
-			counts[e.Bucket]++
+		switch {
+		case !chosen[e.Bucket]:
+		case e.Kind == manifest.Delete:
+			removed[e.Identity()] = true
+		case buckets[e.Bucket] == nil:
+			buckets[e.Bucket], unseen[e.Bucket] = &bucketFiles{files: []manifest.Entry{e}}, before.Partial
+		default:
+			buckets[e.Bucket].files = append(buckets[e.Bucket].files, e)
 		}
 	}
-	for _, p := range before.Partitions {
-		for _, e := range p.Files {
-			if counts[e.Bucket] > 0 {
-				counts[e.Bucket]++
-			}
+	crowded := maps.Clone(chosen)
+	for bucket, b := range buckets {
+		b.files = slices.DeleteFunc(b.files, func(e manifest.Entry) bool { return removed[e.Identity()] })
+		// Of a partial state, a bucket that has no recent file may have any number of older ones.
+		if !unseen[bucket] && !c.isCrowded(b) {
+			delete(crowded, bucket)
 		}
 	}
-	return counts
+	return crowded
+}
+
+func (c *Compactor) isCrowded(b *bucketFiles) bool {
+	switch {
+	case c.engine != nil:
+		return len(sortedRuns(b.files)) >= c.trigger
+	case c.hasVectors:
+		// The same commit may have given any file a vector.
+		return len(b.files) >= c.minFiles
+	default:
+		return c.planAppend(b, request{}) != nil
+	}
 }
 
 // isFullCompactionDue reports whether the commit on top of a state completes full-compaction.delta-commits. If the

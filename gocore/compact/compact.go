@@ -40,6 +40,8 @@ type Compactor struct {
 	changelog                 *changelog
 	// fullEvery is after how many commits a full compaction is due, or 0.
 	fullEvery int64
+	// timeout is for how long a compaction keeps catching up with other writers.
+	timeout time.Duration
 }
 
 // New returns a compactor, or refuses a table that this client cannot write.
@@ -53,6 +55,7 @@ func New(store *meta.Store, schema *spec.Schema) (c *Compactor, err error) {
 		sizeRatio:        option.SizeRatio.Get(r),
 		maxAmplification: option.MaxAmplification.Get(r),
 		maxRows:          option.TargetFileRows.Get(r),
+		timeout:          option.CommitTimeout.Or(r, commit.UsualTimeout),
 	}
 	// The traits take a wrong number of levels for the default. A compaction must not.
 	option.NumLevels.Get(r)
@@ -103,7 +106,7 @@ type request struct {
 	options Options
 	scope   commit.Scope
 	// buckets is nil for all in scope.
-	buckets map[manifest.Bucket]int
+	buckets map[manifest.Bucket]bool
 	// full asks for one run in each bucket. Otherwise they are compacted as far as they need it.
 	full bool
 	// isAsked says that the compaction follows no write, so that write-only does not hold it back.
@@ -153,12 +156,16 @@ func (c *Compactor) compactOnce(ctx context.Context, r request) (*commit.Result,
 	return c.run(ctx, r, state, tasks)
 }
 
-func byBucket(state *commit.State) map[manifest.Bucket]*bucketFiles {
+// byBucket returns what a state has in the chosen buckets, or for nil in all.
+func byBucket(state *commit.State, chosen map[manifest.Bucket]bool) map[manifest.Bucket]*bucketFiles {
 	buckets := map[manifest.Bucket]*bucketFiles{}
 	for _, p := range state.Partitions {
 		for _, e := range p.Files {
+			if chosen != nil && !chosen[e.Bucket] {
+				continue
+			}
 			if buckets[e.Bucket] == nil {
-				buckets[e.Bucket] = &bucketFiles{hasVector: map[string]bool{}}
+				buckets[e.Bucket] = &bucketFiles{hiddenIn: map[string]int64{}}
 			}
 			buckets[e.Bucket].files = append(buckets[e.Bucket].files, e)
 		}
@@ -166,10 +173,8 @@ func byBucket(state *commit.State) map[manifest.Bucket]*bucketFiles {
 			if b := buckets[index.Bucket]; b != nil && index.Type == manifest.DeletionVectorIndex {
 				b.vectors = append(b.vectors, index)
 				for _, vector := range index.Vectors {
-					b.hasVector[vector.DataFile] = true
-					if vector.Cardinality != nil {
-						b.hiddenRows += *vector.Cardinality
-					}
+					count := *cmp.Or(vector.Cardinality, new(int64))
+					b.hiddenIn[vector.DataFile], b.hiddenRows = count, b.hiddenRows+count
 				}
 			}
 		}
@@ -182,13 +187,13 @@ func (c *Compactor) plan(ctx context.Context, state *commit.State, r request) (t
 	if err != nil {
 		return nil, err
 	}
-	buckets := byBucket(state)
+	buckets := byBucket(state, r.buckets)
 	for _, bucket := range slices.SortedFunc(maps.Keys(buckets), func(a, b manifest.Bucket) int {
 		return cmp.Or(cmp.Compare(a.Partition, b.Partition), cmp.Compare(a.Number, b.Number))
 	}) {
 		var t *task
-		switch _, isChosen := r.buckets[bucket]; {
-		case bucket.Number == manifest.PostponeBucket, r.buckets != nil && !isChosen:
+		switch {
+		case bucket.Number == manifest.PostponeBucket:
 		case rowid.Evolves(c.schema):
 			t = c.planRanges(buckets[bucket], r)
 		case c.engine == nil:

@@ -2,7 +2,24 @@
 //
 // It plans a task for each bucket from the latest snapshot, stages the tasks' output files, and commits them as one
 // COMPACT snapshot, on the requirement that those buckets have only gained files on top. If they have changed in any
-// other way, the output is deleted and the compaction is planned again.
+// other way, a compaction that was asked for catches up. Failing that, the output is deleted and it is planned again.
+//
+// # Catching up
+//
+// While a large bucket is rewritten, a steady writer merges its own new files with the smallest of the task's inputs.
+// Planning again would meet the same fate. So the task reads what was committed meanwhile, and keeps its output:
+//
+//		planned    level 5: A    level 0: b           output   level 5: A+b
+//		meanwhile  c and d are written, and merged             level 4: b+c+d
+//
+//	  - If a key's newest version says all, because it simply wins or is the result of a lookup, the rival's file stays
+//	    on top, and only A is replaced. With deletion vectors, the keys of b, c and d are then hidden in the output.
+//	  - Elsewhere b would count twice. The task replaces the rival's file too, and writes c+d as a tail. It never adds c
+//	    and d themselves again, since Java's expiry deletes a file that any snapshot has removed.
+//	  - Rows that were deleted from an append table's inputs are hidden in the output, by their positions.
+//	  - If the rival has merged the whole bucket, the work is done, and the task is dropped.
+//
+// A round costs about what the writer's own merges did. An overwrite, an erasure or a rollback is not caught up with.
 //
 // # Lookups
 //

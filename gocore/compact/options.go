@@ -47,9 +47,9 @@ func (c *Compactor) requestFor(ctx context.Context, o Options) (r request, err e
 	}
 	r.scope.All = r.scope.Where == nil
 	if o.Buckets != nil {
-		r.buckets = map[manifest.Bucket]int{}
+		r.buckets = map[manifest.Bucket]bool{}
 		for _, bucket := range o.Buckets {
-			r.buckets[bucket] = 0
+			r.buckets[bucket] = true
 		}
 	}
 	r.order, err = c.orderFor(ctx, o)
@@ -107,7 +107,7 @@ func (c *Compactor) Plan(ctx context.Context, o Options) (*Plan, error) {
 }
 
 func (t *task) describe() BucketPlan {
-	bucket := t.bucket.files[0].Bucket
+	bucket := t.bucket.id()
 	p := BucketPlan{Bucket: bucket, Number: bucket.Number, Moved: int64(len(t.moves))}
 	for _, inputs := range t.rewrites {
 		for i := range inputs {

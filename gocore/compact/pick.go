@@ -37,9 +37,16 @@ func (t *task) isNew(e manifest.Entry) bool { return e.File.Level < t.oldFrom }
 type bucketFiles struct {
 	files   []manifest.Entry
 	vectors []manifest.IndexEntry
-	// hasVector has the names of the files that have a deletion vector.
-	hasVector  map[string]bool
+	// hiddenIn has the name of each file that has a deletion vector, and how many rows that is known to hide.
+	hiddenIn   map[string]int64
 	hiddenRows int64
+}
+
+func (b *bucketFiles) id() manifest.Bucket { return b.files[0].Bucket }
+
+func (b *bucketFiles) hasVector(name string) bool {
+	_, has := b.hiddenIn[name]
+	return has
 }
 
 // isMostlyHidden reports whether deletion vectors hide more rows than they leave. Deletes add no run, so nothing else
@@ -47,7 +54,7 @@ type bucketFiles struct {
 func (b *bucketFiles) isMostlyHidden() bool {
 	var rows int64
 	for i := range b.files {
-		if b.files[i].File.Level > 0 || b.hasVector[b.files[i].File.Name] {
+		if b.files[i].File.Level > 0 || b.hasVector(b.files[i].File.Name) {
 			rows += b.files[i].File.Rows
 		}
 	}
@@ -73,7 +80,7 @@ func (c *Compactor) planAppend(b *bucketFiles, r request) *task {
 	groups := [][]manifest.Entry{nil}
 	for _, e := range files {
 		// Levels above 0 mark files that Java has clustered.
-		if (c.isSmall(&e.File) && e.File.Level == 0) || b.hasVector[e.File.Name] {
+		if (c.isSmall(&e.File) && e.File.Level == 0) || b.hasVector(e.File.Name) {
 			groups[len(groups)-1] = append(groups[len(groups)-1], e)
 		} else if e.TotalBuckets > 0 {
 			groups = append(groups, nil)
@@ -84,7 +91,7 @@ func (c *Compactor) planAppend(b *bucketFiles, r request) *task {
 		if !r.full {
 			group = b.withoutLargeHead(group)
 		}
-		if len(group) > 1 || (len(group) == 1 && b.hasVector[group[0].File.Name]) {
+		if len(group) > 1 || (len(group) == 1 && b.hasVector(group[0].File.Name)) {
 			t.rewrites = append(t.rewrites, group)
 			due = due || len(group) >= c.minFiles
 		}
@@ -102,7 +109,7 @@ func (b *bucketFiles) withoutLargeHead(files []manifest.Entry) []manifest.Entry 
 	for i := range files {
 		size += files[i].File.Size
 	}
-	for len(files) > 0 && 2*files[0].File.Size > size && !b.hasVector[files[0].File.Name] {
+	for len(files) > 0 && 2*files[0].File.Size > size && !b.hasVector(files[0].File.Name) {
 		size, files = size-files[0].File.Size, files[1:]
 	}
 	return files
@@ -204,7 +211,7 @@ func (c *Compactor) mergesInParts(runs []run) bool {
 // canMove reports whether a file that overlaps no other input has the very rows that the task would make of it.
 func (c *Compactor) canMove(t *task, e manifest.Entry) bool {
 	switch {
-	case t.rewritesAll, t.bucket.hasVector[e.File.Name], t.isFinal && e.File.MayRetract():
+	case t.rewritesAll, t.bucket.hasVector(e.File.Name), t.isFinal && e.File.MayRetract():
 		return false
 	case !c.looksUp || e.File.Level > 0 || c.engine.NewestWins():
 		return true

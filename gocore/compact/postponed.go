@@ -37,8 +37,7 @@ func (c *Compactor) Postponed(ctx context.Context, o Options) (commit.Scope, err
 // postponedIn returns the files of a partition's postponed bucket, if the request takes that.
 func (r request) postponedIn(p *commit.Partition) []manifest.Entry {
 	return slices.DeleteFunc(slices.Clone(p.Files), func(e manifest.Entry) bool {
-		_, isChosen := r.buckets[e.Bucket]
-		return e.Bucket.Number != manifest.PostponeBucket || (r.buckets != nil && !isChosen)
+		return e.Bucket.Number != manifest.PostponeBucket || (r.buckets != nil && !r.buckets[e.Bucket])
 	})
 }
 

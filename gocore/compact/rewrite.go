@@ -17,18 +17,24 @@ type outcome struct {
 	// files deletes the task's inputs and adds its outputs.
 	files, changelog []manifest.Entry
 	// replaced has the rows of the older files that deletion vectors must hide.
-	replaced []replacedRows
+	replaced rowsByFile
 	moved    []movedVector
 }
 
-type replacedRows struct {
-	file *manifest.Entry
-	rows column.Ranges
+type rowsByFile map[*manifest.Entry]column.Ranges
+
+// add takes rows that lie after those which the file has already.
+func (r rowsByFile) add(file *manifest.Entry, rows column.Ranges) {
+	all := r[file]
+	for _, stretch := range rows {
+		all = all.Add(stretch.Start, stretch.End)
+	}
+	r[file] = all
 }
 
 // carryOut writes a task's files.
 func (c *Compactor) carryOut(ctx context.Context, factory *filewrite.Factory, t *task) (*outcome, error) {
-	o := &outcome{files: slices.Concat(slices.Concat(t.rewrites...), t.moves)}
+	o := &outcome{files: slices.Concat(slices.Concat(t.rewrites...), t.moves), replaced: rowsByFile{}}
 	for i := range o.files {
 		o.files[i].Kind = manifest.Delete
 	}
@@ -114,15 +120,9 @@ func (c *Compactor) lookUp(
 		Inputs: inputs, OldFrom: t.oldFrom, Older: t.older, Indexes: t.bucket.vectors,
 		KeepRetractions: !t.isFinal, Rows: write,
 	}
-	replaced := map[*manifest.Entry]column.Ranges{}
+	replaced := rowsByFile{}
 	if c.hasVectors {
-		job.Replaced = func(file *manifest.Entry, rows column.Ranges) {
-			all := replaced[file]
-			for _, stretch := range rows {
-				all = all.Add(stretch.Start, stretch.End)
-			}
-			replaced[file] = all
-		}
+		job.Replaced = replaced.add
 	}
 	target := t.targetOf(inputs)
 	target.Changelog, target.Source = true, manifest.SourceAppend
@@ -138,7 +138,7 @@ func (c *Compactor) lookUp(
 		return err
 	}
 	for file, rows := range replaced {
-		o.replaced = append(o.replaced, replacedRows{file, rows})
+		o.replaced[file] = o.replaced[file].Union(rows)
 	}
 	logged, err := log.Close(ctx)
 	o.changelog = append(o.changelog, logged...)

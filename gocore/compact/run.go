@@ -4,13 +4,12 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"time"
 
 	"github.com/paimon-go/paimon_go/gocore/commit"
 	"github.com/paimon-go/paimon_go/gocore/fault"
 	"github.com/paimon-go/paimon_go/gocore/filewrite"
 	"github.com/paimon-go/paimon_go/gocore/internal/deletions"
-	"github.com/paimon-go/paimon_go/gocore/internal/rowid"
-	"github.com/paimon-go/paimon_go/gocore/manifest"
 	"github.com/paimon-go/paimon_go/gocore/parallel"
 	"github.com/paimon-go/paimon_go/gocore/progress"
 	"github.com/paimon-go/paimon_go/gocore/spec"
@@ -34,10 +33,49 @@ func (c *Compactor) run(
 	if err != nil {
 		return nil, c.conflictIfStale(ctx, err, r.scope, state)
 	}
-	if r.full && r.scope.All && r.buckets == nil && c.fullEvery > 1 {
-		change.Properties = map[string]string{fullProperty: "true"}
+	return c.commit(ctx, r, factory, state, stagedOf(tasks, change))
+}
+
+// errBehind is how a requirement says that a staged task does not fit the latest state.
+var errBehind = errors.New("the compaction has to catch up")
+
+// commit publishes tasks that fit a state. If the compaction was asked for, it catches up as often as it takes. That
+// happens between commits, because one that keeps losing waits longer and longer, and so falls further behind.
+func (c *Compactor) commit(
+	ctx context.Context, r request, factory *filewrite.Factory, state *commit.State, tasks []*staged,
+) (*commit.Result, error) {
+	for started := time.Now(); len(tasks) > 0; {
+		change := changeOf(tasks)
+		if r.full && r.scope.All && r.buckets == nil && c.fullEvery > 1 {
+			change.Properties = map[string]string{fullProperty: "true"}
+		}
+		var latest *commit.State
+		requireFit := func(_ context.Context, parent *commit.State) error {
+			latest = parent
+			buckets := byBucket(parent, r.buckets)
+			if slices.ContainsFunc(tasks, func(s *staged) bool { return !c.fits(s, buckets[s.bucket.id()]) }) {
+				return errBehind
+			}
+			return nil
+		}
+		result, err := c.committer.Commit(ctx, r.scope, state, commit.Fixed(change).Requiring(requireFit))
+		if !errors.Is(err, errBehind) {
+			return result, err
+		}
+		if !r.isAsked || time.Since(started) > c.timeout {
+			return nil, c.conflict()
+		}
+		tasks, err = c.catchUp(ctx, factory, tasks, state, latest)
+		if errors.Is(err, fault.NotFound) {
+			// What the others did has expired.
+			return nil, c.conflict()
+		}
+		if err != nil {
+			return nil, err
+		}
+		state = latest
 	}
-	return c.committer.Commit(ctx, r.scope, state, commit.Fixed(change).Requiring(c.requireInputs(tasks)))
+	return &commit.Result{SnapshotID: state.ID()}, nil
 }
 
 // conflictIfStale turns the error of a file that is missing into a conflict if the table has moved on from a state.
@@ -50,8 +88,8 @@ func (c *Compactor) conflictIfStale(ctx context.Context, err error, scope commit
 	if loadErr != nil {
 		return err
 	}
-	buckets := byBucket(latest)
-	for bucket, was := range byBucket(state) {
+	buckets := byBucket(latest, nil)
+	for bucket, was := range byBucket(state, nil) {
 		if now := buckets[bucket]; now == nil || !now.hasAllOf(was) {
 			return c.conflict()
 		}
@@ -85,56 +123,10 @@ func (c *Compactor) stage(
 		for _, moved := range o.moved {
 			edit.Move(moved.from, moved.to, moved.position)
 		}
-		for _, replaced := range o.replaced {
-			edit.Mark(replaced.file, replaced.rows)
+		for file, rows := range o.replaced {
+			edit.Mark(file, rows)
 		}
 	}
 	change.Indexes, err = vectors.Write(ctx, state, &edit)
 	return change, err
-}
-
-// requireInputs requires that all that has happened to the tasks' buckets is new files on top.
-func (c *Compactor) requireInputs(tasks []*task) commit.Requirement {
-	return func(_ context.Context, latest *commit.State) error {
-		buckets := byBucket(latest)
-		for _, t := range tasks {
-			now := buckets[t.bucket.files[0].Bucket]
-			if now == nil || !now.hasAllOf(t.bucket) || c.hasRivalOutput(t, now) {
-				return c.conflict()
-			}
-			if rowid.Evolves(c.schema) && !t.hasSameRanges(now) {
-				return c.conflict()
-			}
-		}
-		return nil
-	}
-}
-
-func (c *Compactor) conflict() error {
-	return fault.CommitConflict.Errorf("another writer compacted, overwrote or deleted from the same files of %s, so "+
-		"this compaction was dropped; try again", c.store)
-}
-
-func (b *bucketFiles) identities() map[manifest.Identity]bool {
-	identities := map[manifest.Identity]bool{}
-	for i := range b.files {
-		identities[b.files[i].Identity()] = true
-	}
-	return identities
-}
-
-// hasAllOf reports whether a bucket has every file that it had earlier, and the same deletion vectors.
-func (b *bucketFiles) hasAllOf(earlier *bucketFiles) bool {
-	live := b.identities()
-	return !slices.ContainsFunc(earlier.files, func(e manifest.Entry) bool { return !live[e.Identity()] }) &&
-		slices.EqualFunc(earlier.vectors, b.vectors, func(x, y manifest.IndexEntry) bool { return x.Name == y.Name })
-}
-
-// hasRivalOutput reports whether a bucket has a new file that could overlap a task's output, or that a lookup should
-// have read.
-func (c *Compactor) hasRivalOutput(t *task, now *bucketFiles) bool {
-	planned := t.bucket.identities()
-	return slices.ContainsFunc(now.files, func(e manifest.Entry) bool {
-		return !planned[e.Identity()] && e.File.Level > 0 && (c.looksUp || e.File.Level >= t.level)
-	})
 }

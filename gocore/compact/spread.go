@@ -75,7 +75,7 @@ func (c *Compactor) partsOf(options Options, state *commit.State, tasks []*task)
 	options.Where = nil
 	parts := make([]string, len(tasks))
 	for i, t := range tasks {
-		bucket := t.bucket.files[0].Bucket
+		bucket := t.bucket.id()
 		text, err := json.Marshal(part{
 			Options: options, SchemaID: c.schema.ID, SnapshotID: state.ID(),
 			Partition: []byte(partitionOf[bucket]), Stored: []byte(bucket.Partition), Bucket: bucket.Number,

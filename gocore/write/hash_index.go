@@ -70,7 +70,8 @@ func (w *writer) loadIndex(ctx context.Context, existing *commit.Partition) (*ha
 			b.stored = slices.Concat(b.stored, files[i])
 		}
 	}
-	for number := range nextSequences(existing) {
+	for i := range existing.Files {
+		number := existing.Files[i].Bucket.Number
 		if number < 0 || int(number) >= len(x.buckets) || x.buckets[number].keys() == 0 {
 			return nil, fault.Unsupported.Errorf("the dynamic bucket %d of %s has rows but no hash index, so a write "+
 				"could repeat their keys; overwrite the partition", number, w.store)

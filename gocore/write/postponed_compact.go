@@ -152,7 +152,7 @@ func (w *writer) sortByCommit(ctx context.Context, files []manifest.Entry) error
 	var failure error
 	err := w.eachSnapshotBack(ctx, w.state.ID(), 0, func(snapshot *spec.Snapshot) bool {
 		var delta []manifest.Entry
-		delta, failure = w.deltaOf(ctx, snapshot)
+		delta, failure = w.committer.Delta(ctx, snapshot)
 		for i, e := range delta {
 			if e.Kind == manifest.Add && wanted[e.File.Name] {
 				positions[e.File.Name] = position{snapshot.ID, int64(i)}

@@ -122,12 +122,12 @@ func (w *writer) catchUp(ctx context.Context) error {
 			}
 			continue
 		}
-		p.next = nextSequences(existing)
+		p.follow(w.state)
 		for _, t := range p.inOrder() {
 			switch number := t.Bucket.Number; {
-			case p.next[number] <= t.FirstSequence, w.postpones:
+			case p.nextIn(number) <= t.FirstSequence, w.postpones:
 			case w.engine == nil:
-				t.renumber(p.next[number])
+				t.renumber(p.nextIn(number))
 				w.change = nil
 			default:
 				stale = append(stale, t)

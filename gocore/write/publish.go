@@ -21,7 +21,12 @@ func (w *writer) publish(ctx context.Context, requirements []commit.Requirement)
 	defer w.endCrossPartition(ctx)
 	defer w.release()
 	defer fault.Recover(&err)
-	return w.committer.Commit(ctx, w.scope, w.state, commit.Prepare(w.prepare).Requiring(requirements...))
+	scope := w.scope
+	if scope.Recent && w.function == nil {
+		// Without buckets, an append depends on no file of the table.
+		scope = commit.Scope{}
+	}
+	return w.committer.Commit(ctx, scope, w.state, commit.Prepare(w.prepare).Requiring(requirements...))
 }
 
 // afterCommit compacts what needs it. Nothing here can fail the write, which is committed: not even a panic.

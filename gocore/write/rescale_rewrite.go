@@ -1,7 +1,6 @@
 package write
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -64,7 +63,8 @@ func rescale(
 func (r *rescaler) prepare(ctx context.Context, latest *commit.State) (*commit.Change, error) {
 	r.state = latest
 	added, err := r.addedSince(ctx)
-	if err != nil {
+	// If what was committed meanwhile is no longer known, every partition is copied again.
+	if err != nil && !errors.Is(err, fault.NotFound) {
 		return nil, err
 	}
 	for _, p := range r.partitions {
@@ -109,15 +109,15 @@ func (r *rescaler) addedSince(ctx context.Context) (map[binaryrow.Row][]manifest
 			added[row] = nil
 		}
 	}
-	for id := r.state.ID(); len(changed) > 0 && id > r.copied.ID(); id-- {
-		snapshot, err := r.store.Snapshot(ctx, id)
-		var delta []manifest.Entry
-		if err == nil {
-			delta, err = r.deltaOf(ctx, snapshot)
-		}
-		if errors.Is(err, fault.NotFound) {
-			return nil, nil
-		}
+	if len(changed) == 0 {
+		return added, nil
+	}
+	snapshots, err := r.committer.Between(ctx, r.copied, r.state)
+	if err != nil {
+		return nil, err
+	}
+	for _, snapshot := range slices.Backward(snapshots) {
+		delta, err := r.committer.Delta(ctx, snapshot)
 		if err != nil {
 			return nil, err
 		}
@@ -136,15 +136,7 @@ func (r *rescaler) addedSince(ctx context.Context) (map[binaryrow.Row][]manifest
 			}
 		}
 	}
-	if len(changed) == 0 {
-		return added, nil
-	}
-	// After a rollback, the later snapshots are not built on the one that was copied.
-	copied, err := r.store.Snapshot(ctx, r.copied.ID())
-	if errors.Is(err, fault.NotFound) || (err == nil && !bytes.Equal(copied.Raw, r.copied.Snapshot.Raw)) {
-		return nil, nil
-	}
-	return added, err
+	return added, nil
 }
 
 func isRemoval(e manifest.Entry) bool { return e.Kind == manifest.Delete }

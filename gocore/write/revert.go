@@ -80,7 +80,7 @@ func (u *rowUndo) placingOf(ctx context.Context, write *spec.Snapshot) (*spec.Sn
 	if u.totalBuckets != manifest.PostponeBucket {
 		return write, nil
 	}
-	entries, err := u.deltaOf(ctx, write)
+	entries, err := u.committer.Delta(ctx, write)
 	postpones := func(e manifest.Entry) bool { return e.Kind == manifest.Add && isPostponed(e) }
 	if err != nil || !slices.ContainsFunc(entries, postpones) {
 		return write, err
@@ -177,19 +177,9 @@ func (w *writer) writesShownBy(ctx context.Context, compaction *spec.Snapshot) (
 
 // level0Names returns the files that a commit added to level 0, or removed from it.
 func (w *writer) level0Names(ctx context.Context, s *spec.Snapshot, kind manifest.Kind) (map[string]bool, error) {
-	entries, err := w.deltaOf(ctx, s)
+	entries, err := w.committer.Delta(ctx, s)
 	isOther := func(e manifest.Entry) bool { return e.Kind != kind || !isOnLevel0(e) }
 	return namesOf(slices.DeleteFunc(entries, isOther)), err
-}
-
-func (w *writer) deltaOf(ctx context.Context, s *spec.Snapshot) (entries []manifest.Entry, err error) {
-	metas, err := w.store.DeltaManifests(ctx, s)
-	for i := 0; i < len(metas) && err == nil; i++ {
-		var some []manifest.Entry
-		some, err = w.store.Entries(ctx, metas[i])
-		entries = append(entries, some...)
-	}
-	return entries, err
 }
 
 // checkNotUndone keeps a commit to an append table from being taken back twice, which its rows alone cannot show.

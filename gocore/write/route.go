@@ -29,8 +29,9 @@ type partition struct {
 	newBuckets int32
 	// sequenceGap is as in writer.
 	sequenceGap int64
-	// next has the first free sequence number of each bucket that has files.
-	next map[int32]int64
+	// next has the first free sequence number of each bucket that has files. No bucket's is below floor.
+	next  map[int32]int64
+	floor int64
 	// index is nil unless the buckets are dynamic.
 	index *hashIndex
 	// targets is nil until the partition is started.
@@ -69,14 +70,17 @@ func (w *writer) layoutOf(p *partition, existing *commit.Partition) (layout, err
 	return found, nil
 }
 
-func nextSequences(existing *commit.Partition) map[int32]int64 {
-	next := map[int32]int64{}
-	for i := range existing.Files {
-		e := &existing.Files[i]
-		next[e.Bucket.Number] = max(next[e.Bucket.Number], e.File.MaxSequence+1)
+// follow makes the partition's free sequence numbers those above what a state has of it.
+func (p *partition) follow(state *commit.State) {
+	p.next, p.floor = map[int32]int64{}, state.NextSequence
+	files := state.Partition(p.row).Files
+	for i := range files {
+		e := &files[i]
+		p.next[e.Bucket.Number] = max(p.next[e.Bucket.Number], e.File.MaxSequence+1)
 	}
-	return next
 }
+
+func (p *partition) nextIn(bucket int32) int64 { return max(p.next[bucket], p.floor) }
 
 // buildsOn reports whether a partition's new files depend on those that are there.
 func (w *writer) buildsOn(p *partition) bool {
@@ -85,14 +89,16 @@ func (w *writer) buildsOn(p *partition) bool {
 
 // start readies a partition for its first row, on top of what w.state has of it.
 func (w *writer) start(ctx context.Context, p *partition) (err error) {
-	existing := &commit.Partition{}
+	base := &commit.State{}
 	if w.buildsOn(p) {
-		existing = w.state.Partition(p.row)
+		base = w.state
 	}
+	existing := base.Partition(p.row)
 	*p = partition{
 		row: p.row, replaced: p.replaced, expected: p.expected, newBuckets: p.newBuckets, sequenceGap: w.sequenceGap,
-		next: nextSequences(existing), targets: map[int32]*target{},
+		targets: map[int32]*target{},
 	}
+	p.follow(base)
 	p.layout, err = w.layoutOf(p, existing)
 	if err == nil && w.engine != nil && w.function == nil && w.cross == nil {
 		p.index, err = w.loadIndex(ctx, existing)
@@ -113,7 +119,7 @@ func (w *writer) refresh(ctx context.Context, all bool) error {
 	if w.isPinned {
 		return nil
 	}
-	scope := commit.Scope{All: all}
+	scope := commit.Scope{All: all, Recent: w.scope.Recent}
 	if !all {
 		scope.Partitions = maps.Clone(w.scope.Partitions)
 	}
@@ -291,7 +297,7 @@ func (p *partition) target(number int32) *target {
 
 func (p *partition) findTarget(number int32) *target {
 	if p.targets[number] == nil {
-		t := &target{next: p.next[number] + p.sequenceGap}
+		t := &target{next: p.nextIn(number) + p.sequenceGap}
 		t.Bucket, t.TotalBuckets = manifest.Bucket{Partition: p.layout.stored, Number: number}, p.layout.totalBuckets
 		t.FirstSequence, t.Source, p.targets[number] = t.next, manifest.SourceAppend, t
 	}

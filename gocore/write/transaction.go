@@ -225,10 +225,11 @@ func (tx *Transaction) replay(ctx context.Context, d *draft) error {
 
 // waitToRepeat waits for a random time, so that two transactions do not keep meeting, or gives up.
 func (w *writer) waitToRepeat(ctx context.Context, runs int, started time.Time) error {
-	const longestWait, usualTimeout = time.Second, 10 * time.Minute
+	const longestWait = time.Second
 	r := w.store.Options(w.schema).Reader()
 	spent := time.Since(started)
-	if int64(runs) > option.CommitMaxRetries.Or(r, int64(runs)) || spent > option.CommitTimeout.Or(r, usualTimeout) {
+	timeout := option.CommitTimeout.Or(r, commit.UsualTimeout)
+	if int64(runs) > option.CommitMaxRetries.Or(r, int64(runs)) || spent > timeout {
 		return fault.CommitConflict.Errorf("other writers changed the rows of %s that were read, %d times, so nothing "+
 			"was committed; try again, or raise commit.max-retries and commit.timeout", w.store, runs)
 	}

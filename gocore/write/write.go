@@ -97,6 +97,7 @@ func Write(ctx context.Context, store *meta.Store, source array.RecordReader, re
 }
 
 func (w *writer) stageAndPublish(ctx context.Context, source array.RecordReader) (*commit.Result, error) {
+	w.scope.Recent = w.engine == nil && w.replaced == nil
 	options := w.requireOptions()
 	if err := w.checkOptionsEarly(ctx, options); err != nil {
 		return nil, err

@@ -68,7 +68,7 @@ type writer struct {
 	// sequenceGap is left free before the first row of each bucket.
 	sequenceGap int64
 
-	// scope has the partitions that got rows, and those that are replaced.
+	// scope has the partitions that got rows, and those that are replaced. It is Recent for a write that only appends.
 	scope commit.Scope
 	// replaced is what the request overwrites, or nil. replacements also has those of the adopted staged writes.
 	replaced     *replacement

@@ -205,6 +205,17 @@ func (w *Writer) checkMarks(b *bucketEdit, name string, hidden column.Ranges) er
 	}
 }
 
+// Hidden returns the rows that the vectors of some index files hide, by the names of their data files.
+func (w *Writer) Hidden(ctx context.Context, indexes []manifest.IndexEntry) (map[string]column.Ranges, error) {
+	vectors := map[string]column.Ranges{}
+	for i := range indexes {
+		if err := w.read(ctx, &indexes[i], func(string) bool { return true }, vectors); err != nil {
+			return nil, err
+		}
+	}
+	return vectors, nil
+}
+
 // read adds the wanted vectors of an index file to a map.
 func (w *Writer) read(
 	ctx context.Context, index *manifest.IndexEntry, wanted func(name string) bool, vectors map[string]column.Ranges,

@@ -18,6 +18,7 @@ import (
 
 // The operations that are not a write's own name in capitals.
 const (
+	Erase   = "ERASE"
 	Refresh = "REFRESH"
 	Restore = "RESTORE"
 	Revert  = "REVERT"
@@ -37,6 +38,9 @@ const (
 	RestoredSnapshot = prefix + "restored-snapshot"
 	RevertedSnapshot = prefix + "reverted-snapshot"
 )
+
+// NextSequence is the property in which a commit may give a sequence number above all in its snapshot. Count reads it.
+const NextSequence = prefix + "next-sequence"
 
 const (
 	prefix       = "paimon_go."
@@ -63,7 +67,8 @@ func Record(snapshot *spec.Snapshot, name string) {
 	if name != snapshot.Operation {
 		properties[nameProperty] = name
 	}
-	if cmp.Or(properties[nameProperty], properties[RowsInserted], properties[RowsUpdated], properties[RowsDeleted]) != "" {
+	counts := cmp.Or(properties[RowsInserted], properties[RowsUpdated], properties[RowsDeleted], properties[NextSequence])
+	if properties[nameProperty] != "" || counts != "" {
 		properties[idProperty] = strconv.FormatInt(snapshot.ID, 10)
 		snapshot.Properties = properties
 	}
