@@ -18,6 +18,8 @@ import (
 	"github.com/klauspost/compress/zstd"
 	"github.com/pierrec/lz4/v4"
 	"github.com/ulikunitz/xz"
+
+	"github.com/paimon-go/paimon_go/gocore/internal/unzstd"
 )
 
 // Decompressor expands src into dst and returns the number of bytes written. It fails if they do not fit.
@@ -59,6 +61,9 @@ var zstdDecoder = sync.OnceValues(func() (*zstd.Decoder, error) {
 
 // Zstd reads Zstandard frames.
 func Zstd(dst, src []byte) (int, error) {
+	if size, ok := unzstd.Decode(dst, src); ok {
+		return size, nil
+	}
 	decoder, err := zstdDecoder()
 	if err != nil {
 		return 0, err
