@@ -1,9 +1,7 @@
 package azure
 
 import (
-	"net/http"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/require"
 )
@@ -59,19 +57,4 @@ func TestEachCloudHasItsLogin(t *testing.T) {
 		options := loginOptions{Options: readOptions(nil), place: place{blobHost: host}}
 		require.Equal(t, authority, options.authority())
 	}
-}
-
-func TestATokenExpiresWhenItsServiceSays(t *testing.T) {
-	for fields, expires := range map[string]time.Time{
-		`"expires_in": 3600, "expires_on": 1`:        time.Now().Add(time.Hour),
-		`"expires_in": "3600"`:                       time.Now().Add(time.Hour),
-		`"expires_on": "4102444800"`:                 time.Unix(4102444800, 0),
-		`"expires_on": "06/20/2019 02:57:58 +00:00"`: {},
-	} {
-		token, err := parseToken(http.StatusOK, []byte(`{"access_token": "t", `+fields+"}"))
-		require.NoError(t, err)
-		require.WithinDuration(t, expires, token.expires, time.Minute)
-	}
-	_, err := parseToken(http.StatusOK, []byte("<html>"))
-	require.ErrorContains(t, err, "without a token")
 }

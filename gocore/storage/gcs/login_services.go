@@ -45,7 +45,8 @@ func (id identity) impersonate(ctx context.Context, own signin.Token) (signin.To
 	token, err := signin.Service{}.Request(ctx, http.MethodPost, target, header, `{"scope":["`+scope+`"]}`)
 	if err != nil {
 		return signin.Token{}, fmt.Errorf(
-			"acting as the account in %s, which takes the role Service Account Token Creator: %w", option.GCSImpersonate.Key, err)
+			"acting as the account in %s, which takes the role Service Account Token Creator: %w",
+			option.GCSImpersonate.Key, err)
 	}
 	return token, nil
 }
