@@ -67,22 +67,41 @@ type history struct {
 	snapshots []int64
 	// kept is the snapshots, after any long-lived changelogs that can serve the mode.
 	kept []int64
+	// newest is the table's latest snapshot, if this is only a span of its history.
+	newest int64
 }
 
 // Resolve pins a range. One that reaches into expired commits is NotFound, never shorter.
 func Resolve(
 	ctx context.Context, store *meta.Store, options spec.Options, between [2]scan.Bound, mode string,
 ) (*Range, error) {
-	r := &Range{}
-	var err error
-	r.Mode, err = chooseMode(ctx, options, between, mode)
+	chosen, err := chooseMode(ctx, options, between, mode)
 	if err != nil {
 		return nil, err
 	}
-	h, err := listHistory(ctx, store, r.Mode == Changelog || (r.Mode == Delta && !options.ProducesChangelog()))
+	h, err := spanOf(ctx, store, between)
 	if err != nil {
 		return nil, err
 	}
+	if h != nil {
+		// What is missing may be a long-lived changelog, and a refusal says which snapshots are left.
+		r, err := h.resolve(ctx, between, chosen)
+		if err == nil {
+			return r, store.CheckNewestToRead(ctx, h.newest)
+		}
+		if !errors.Is(err, fault.NotFound) {
+			return nil, err
+		}
+	}
+	h, err = listHistory(ctx, store, chosen == Changelog || (chosen == Delta && !options.ProducesChangelog()))
+	if err != nil {
+		return nil, err
+	}
+	return h.resolve(ctx, between, chosen)
+}
+
+func (h *history) resolve(ctx context.Context, between [2]scan.Bound, mode Mode) (r *Range, err error) {
+	r = &Range{Mode: mode}
 	if from, to := between[0].TimestampMillis, between[1].TimestampMillis; from != nil && to != nil && *from > *to {
 		return nil, fault.InvalidArgument.Errorf("the range starts at %s, after its end", scan.SpellMillis(*from))
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/paimon-go/paimon_go/gocore/fault"
+	"github.com/paimon-go/paimon_go/gocore/internal/look"
 	"github.com/paimon-go/paimon_go/gocore/internal/operation"
 	"github.com/paimon-go/paimon_go/gocore/internal/option"
 	"github.com/paimon-go/paimon_go/gocore/manifest"
@@ -52,8 +53,6 @@ type Prepare func(ctx context.Context, latest *State) (*Change, error)
 type Committer struct {
 	store  *meta.Store
 	schema *spec.Schema
-	// cached is the store through which manifests are read.
-	cached *meta.Store
 	// lost is nil unless WithoutManifests made the committer.
 	lost *[]manifest.Meta
 
@@ -75,7 +74,8 @@ func New(store *meta.Store, schema *spec.Schema) (*Committer, error) {
 	}
 	r := store.Options(schema).Reader()
 	c := &Committer{
-		store: store, schema: schema, cached: withCache(store),
+		// A writer that has lost a race reads what the winner added, and not the whole table again.
+		store: store.Remembering(), schema: schema,
 		userPrefix:     option.CommitUserPrefix.Or(r, SystemUser()),
 		codec:          option.ManifestCompression.Get(r),
 		manifestBytes:  option.ManifestSize.Get(r),
@@ -114,7 +114,11 @@ func (c *Committer) Commit(ctx context.Context, scope Scope, known *State, prepa
 			current.discard(ctx)
 		}
 	}()
-	started := time.Now()
+	started, maxRetries := time.Now(), c.maxRetries
+	if look.IsShared(ctx) {
+		// The first attempt builds on what the write saw when it started, so to lose that one is no race.
+		maxRetries = min(maxRetries, math.MaxInt-1) + 1
+	}
 	for attempt := 1; ; attempt++ {
 		known, err = c.Latest(ctx, scope, known)
 		if err != nil {
@@ -149,13 +153,14 @@ func (c *Committer) Commit(ctx context.Context, scope Scope, known *State, prepa
 			c.warnOfClock(ctx, known.Snapshot, snapshot)
 			return result, nil
 		}
-		if attempt > c.maxRetries || time.Since(started) > c.timeout {
+		if attempt > maxRetries || time.Since(started) > c.timeout {
 			return nil, fault.CommitConflict.Errorf("other writers got to %s first %d times, so nothing was committed; "+
 				"try again, or raise commit.max-retries and commit.timeout", c.store, attempt)
 		}
 		if err := c.backOff(ctx, attempt); err != nil {
 			return nil, err
 		}
+		ctx = c.store.OneLook(look.Never(ctx))
 	}
 }
 
@@ -168,6 +173,8 @@ func (c *Committer) backOff(ctx context.Context, attempt int) error {
 
 // attempt returns the new snapshot, or nil if another writer took its id.
 func (c *Committer) attempt(ctx context.Context, parent *State, d *delta, first bool) (_ *spec.Snapshot, err error) {
+	// The checks of the schema and of the parent share a look of their own, taken just before publishing.
+	ctx = c.store.OneLook(look.Never(ctx))
 	own, won := c.newDrafts(), false
 	defer func() {
 		if !won && !errors.Is(err, fault.CommitStateUnknown) {

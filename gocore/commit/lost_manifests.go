@@ -25,7 +25,7 @@ func (c *Committer) isLost(m manifest.Meta) bool {
 // restated returns manifests that only add the live files of some others. A Delete whose Add is lost must not stay,
 // since Java takes it for a conflict.
 func (d *drafts) restated(ctx context.Context, metas []manifest.Meta) ([]manifest.Meta, error) {
-	files, err := d.cached.LiveFiles(ctx, metas, nil)
+	files, err := d.store.LiveFiles(ctx, metas, nil)
 	if err != nil {
 		return nil, err
 	}

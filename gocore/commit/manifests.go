@@ -13,7 +13,6 @@ import (
 	"github.com/paimon-go/paimon_go/gocore/internal/rowid"
 	"github.com/paimon-go/paimon_go/gocore/manifest"
 	"github.com/paimon-go/paimon_go/gocore/parallel"
-	"github.com/paimon-go/paimon_go/gocore/storage"
 	"github.com/paimon-go/paimon_go/gocore/types"
 )
 
@@ -33,7 +32,7 @@ func (d *drafts) put(ctx context.Context, prefix string, data []byte) (name stri
 		return "", 0, err
 	}
 	d.paths = append(d.paths, path)
-	return name, int64(len(data)), storage.WriteNew(ctx, d.store.FS, path, data)
+	return name, int64(len(data)), d.store.WriteManifest(ctx, name, data)
 }
 
 // discard deletes the drafts. One that stays is only an orphan.
@@ -204,7 +203,7 @@ func (d *drafts) merge(ctx context.Context, metas []manifest.Meta) ([]manifest.M
 // manifest stays. Entries keep their unknown fields. Those of the list, like sidecars, describe a manifest that is
 // replaced, and go with it.
 func (d *drafts) rewrite(ctx context.Context, metas []manifest.Meta) ([]manifest.Meta, error) {
-	read, err := parallel.Map(ctx, metas, d.store.FS.Concurrency(), d.cached.Entries)
+	read, err := parallel.Map(ctx, metas, d.store.FS.Concurrency(), d.store.Entries)
 	if err != nil {
 		return nil, err
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/paimon-go/paimon_go/gocore/binaryrow"
 	"github.com/paimon-go/paimon_go/gocore/fault"
+	"github.com/paimon-go/paimon_go/gocore/internal/look"
 	"github.com/paimon-go/paimon_go/gocore/internal/operation"
 	"github.com/paimon-go/paimon_go/gocore/manifest"
 	"github.com/paimon-go/paimon_go/gocore/predicate"
@@ -144,6 +145,7 @@ func (c *Committer) Latest(ctx context.Context, scope Scope, known *State) (*Sta
 		}
 		// Others may commit, and expire this snapshot, while it is read.
 		failed, notFound = snapshot.ID, err
+		ctx = look.Never(ctx)
 	}
 }
 
@@ -216,7 +218,7 @@ func (c *Committer) loadFiles(ctx context.Context, s *State, metas []manifest.Me
 		return p
 	}
 	var nextSequence int64
-	files, err := c.cached.LiveFiles(ctx, metas, func(e *manifest.Entry) bool {
+	files, err := c.store.LiveFiles(ctx, metas, func(e *manifest.Entry) bool {
 		nextSequence = max(nextSequence, e.File.MaxSequence+1)
 		return find(e.Bucket.Partition) != nil
 	})

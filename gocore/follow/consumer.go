@@ -17,6 +17,7 @@ const refreshInterval = time.Minute
 type consumer struct {
 	store *meta.Store
 	name  string
+	move  func(context.Context, spec.Consumer) error
 	// saved is what the file is known to say.
 	saved   *spec.Consumer
 	savedAt time.Time
@@ -43,7 +44,7 @@ func (c *consumer) save(ctx context.Context, place spec.Consumer) error {
 	if c.exists() && *c.saved == place && time.Since(c.savedAt) < refreshInterval {
 		return nil
 	}
-	if err := c.store.MoveConsumer(ctx, c.name, place); err != nil {
+	if err := c.move(ctx, place); err != nil {
 		return err
 	}
 	c.saved, c.savedAt = &place, time.Now()

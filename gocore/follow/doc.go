@@ -21,6 +21,13 @@
 // A follower that has caught up cannot know whether the next commit will be an overwrite. Our expiry therefore keeps
 // the snapshot before a consumer's next one if that one is. Java's does not.
 //
+// # Polling
+//
+// A whole look finds the latest snapshot, and compares the last one that was handed over with what its id holds now.
+// That shows an expiry or a rollback that has passed the follower. Where a whole look takes a remote store several
+// requests, an idle follower only asks whether the next snapshot exists, and takes a whole look when it does, and every
+// ten seconds. So a new commit shows at once, and a failure that much later.
+//
 // # Invariants
 //
 //   - There is never a silent gap. A follower either gives out a commit's changes or fails. Only a commit without

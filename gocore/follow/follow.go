@@ -3,7 +3,9 @@ package follow
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
+	"time"
 
 	"github.com/paimon-go/paimon_go/gocore/audit"
 	"github.com/paimon-go/paimon_go/gocore/fault"
@@ -13,6 +15,7 @@ import (
 	"github.com/paimon-go/paimon_go/gocore/meta"
 	"github.com/paimon-go/paimon_go/gocore/scan"
 	"github.com/paimon-go/paimon_go/gocore/spec"
+	"github.com/paimon-go/paimon_go/gocore/storage"
 )
 
 // OverwritePolicy says what becomes of a commit that replaces files instead of recording changes.
@@ -61,6 +64,8 @@ type Follower struct {
 	last *spec.Snapshot
 	// isRolledBack says that the last look found commits gone that had been handed over.
 	isRolledBack bool
+	// caughtUp is when a whole look last found nothing to do, or zero if the last one did not.
+	caughtUp time.Time
 }
 
 // New checks a request. It changes nothing, and leaves finding the place to the first Next.
@@ -79,7 +84,7 @@ func New(ctx context.Context, store *meta.Store, request Request) (*Follower, er
 		if err := meta.CheckName("consumer", request.Consumer); err != nil {
 			return nil, err
 		}
-		f.consumer = &consumer{store: store, name: request.Consumer}
+		f.consumer = &consumer{store: store, name: request.Consumer, move: store.ConsumerMover(request.Consumer)}
 	}
 	return f, f.chooseMode(ctx)
 }
@@ -120,6 +125,11 @@ func (f *Follower) chooseMode(ctx context.Context) error {
 // Next takes the step before as finished, and returns the next, or nil if there is none for now.
 // After an error, it can be called again.
 func (f *Follower) Next(ctx context.Context) (*audit.Range, error) {
+	if f.isStillIdle(ctx) {
+		return nil, nil
+	}
+	f.caughtUp = time.Time{}
+	ctx = f.store.OneLook(ctx)
 	if !f.started {
 		if err := f.begin(ctx); err != nil {
 			return nil, err
@@ -146,7 +156,23 @@ func (f *Follower) Next(ctx context.Context) (*audit.Range, error) {
 		return nil, cmp.Or(planErr, saveErr)
 	}
 	f.current = step
+	if step == nil {
+		f.caughtUp = time.Now()
+	}
 	return step, nil
+}
+
+// wholeLookInterval is the longest that an idle follower goes by the absence of the next snapshot alone.
+const wholeLookInterval = 10 * time.Second
+
+// isStillIdle spares a follower that has caught up the several requests of a whole look, where it takes several.
+func (f *Follower) isStillIdle(ctx context.Context) bool {
+	isCostly := storage.CapabilitiesOf(f.store.Root).Remote && !f.store.Glances() && f.store.Server() == nil
+	if !isCostly || time.Since(f.caughtUp) > wholeLookInterval {
+		return false
+	}
+	_, err := f.store.FS.Stat(ctx, f.store.Path(meta.Snapshots, f.done+1))
+	return errors.Is(err, fault.NotFound)
 }
 
 // Retry makes the next call of Next give the last step again, for a caller that could not use it.

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strconv"
 
 	"github.com/paimon-go/paimon_go/gocore/audit"
@@ -48,7 +47,7 @@ func isPostponed(schema *spec.Schema) bool {
 // plan passes over the commits that give nothing, and returns the step after them, if there is one.
 // diffing says that the next step, whenever it comes, needs the table as of f.done.
 func (f *Follower) plan(ctx context.Context) (step *audit.Range, diffing bool, err error) {
-	ids, err := f.store.IDs(ctx, meta.Snapshots)
+	latest, err := f.store.LatestID(ctx)
 	if err != nil {
 		return nil, false, err
 	}
@@ -58,7 +57,6 @@ func (f *Follower) plan(ctx context.Context) (step *audit.Range, diffing bool, e
 	}
 	diffing = f.mode == audit.Diff || f.mode.ComparesStates() ||
 		(f.mode == audit.Auto && naturalMode(schema) == audit.Diff)
-	latest := slices.Max(append(ids, 0))
 	err = f.checkHistory(ctx, latest)
 	f.isRolledBack = errors.Is(err, fault.NotFound)
 	if err != nil {
@@ -69,13 +67,13 @@ func (f *Follower) plan(ctx context.Context) (step *audit.Range, diffing bool, e
 		return step, diffing, f.explain(err, "the table as of snapshot %d", f.done+1)
 	}
 	for ; f.done < latest; f.done++ {
-		first, err := f.inspect(ctx, f.done+1, ids)
+		first, err := f.inspect(ctx, f.done+1)
 		if err != nil {
 			return nil, diffing, err
 		}
 		skipped := first.overwrites && f.request.OnOverwrite == SkipOverwrites
 		if !first.empty && !skipped {
-			step, err = f.planFrom(ctx, first, ids)
+			step, err = f.planFrom(ctx, first, latest)
 			return step, diffing || (first.overwrites && f.request.OnOverwrite == DiffOverwrites), err
 		}
 		f.last = first.Snapshot
@@ -97,7 +95,7 @@ func (f *Follower) wholeTable(ctx context.Context) (*audit.Range, error) {
 }
 
 // planFrom adds to a commit with changes those after it that can be read in the same way.
-func (f *Follower) planFrom(ctx context.Context, first commit, ids []int64) (*audit.Range, error) {
+func (f *Follower) planFrom(ctx context.Context, first commit, latest int64) (*audit.Range, error) {
 	if first.overwrites && f.request.OnOverwrite == RefuseOverwrites {
 		return nil, fault.InvalidArgument.Errorf(`snapshot %d of %s is an overwrite, and on_overwrite is "error"; `+
 			`use "diff" to get its changes, or "skip" to pass over it`, first.ID, f.store)
@@ -107,9 +105,9 @@ func (f *Follower) planFrom(ctx context.Context, first commit, ids []int64) (*au
 	}
 	alone := first.overwrites || (first.mode == audit.Diff && f.request.CommitInfo)
 	end := first.ID
-	for !alone && end-f.done < f.request.MaxCommits && end < ids[len(ids)-1] {
+	for !alone && end-f.done < f.request.MaxCommits && end < latest {
 		// A commit that cannot be read fails the step that starts with it.
-		next, err := f.inspect(ctx, end+1, ids)
+		next, err := f.inspect(ctx, end+1)
 		if err != nil || next.overwrites || next.mode != first.mode {
 			break
 		}
@@ -152,16 +150,14 @@ func (f *Follower) resolve(ctx context.Context, start, end scan.Bound, mode audi
 	return audit.Resolve(quiet, f.store, options, [2]scan.Bound{start, end}, string(mode))
 }
 
-// inspect reads a commit, and works out how its changes are found. ids are the snapshots that are kept.
-func (f *Follower) inspect(ctx context.Context, id int64, ids []int64) (c commit, err error) {
+// inspect reads a commit, and works out how its changes are found.
+func (f *Follower) inspect(ctx context.Context, id int64) (c commit, err error) {
 	c.Snapshot, err = f.store.Snapshot(ctx, id)
 	if errors.Is(err, fault.NotFound) {
 		c.Snapshot, err = f.store.Changelog(ctx, id)
 	}
 	if errors.Is(err, fault.NotFound) {
-		err = fault.Missing(fault.Snapshot, strconv.FormatInt(id, 10),
-			"%s does not have it; %s", f.store, scan.SpellKept(ids))
-		err = f.explain(err, "snapshot %d", id)
+		err = f.missing(ctx, id)
 	}
 	if err != nil {
 		return c, err
@@ -194,6 +190,17 @@ func (f *Follower) inspect(ctx context.Context, id int64, ids []int64) (c commit
 		c.empty = len(written) == 0 && c.mode != audit.Diff && !c.mode.ComparesStates()
 	}
 	return c, f.explain(err, "the changes of snapshot %d", id)
+}
+
+// missing returns the error for a commit that the table no longer has.
+func (f *Follower) missing(ctx context.Context, id int64) error {
+	kept, err := f.store.IDs(ctx, meta.Snapshots)
+	if err != nil {
+		return err
+	}
+	err = fault.Missing(fault.Snapshot, strconv.FormatInt(id, 10),
+		"%s does not have it; %s", f.store, scan.SpellKept(kept))
+	return f.explain(err, "snapshot %d", id)
 }
 
 // checkHistory fails if commits that were handed over have been taken back.

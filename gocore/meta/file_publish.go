@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/paimon-go/paimon_go/gocore/fault"
+	"github.com/paimon-go/paimon_go/gocore/internal/look"
 	"github.com/paimon-go/paimon_go/gocore/internal/versions"
 	"github.com/paimon-go/paimon_go/gocore/parallel"
 	"github.com/paimon-go/paimon_go/gocore/storage"
@@ -19,14 +20,15 @@ const storeTries = 3
 //
 // Creating it proves less than it seems to. Expiry frees ids: while a writer is slow, others may commit N and N+1 and
 // expire N, and then its own N is created but leads nowhere. Expiry goes oldest first, so that cannot have happened as
-// long as N-1 is still stored. So the steps are:
+// long as N-1 is still stored, except within a batch (see doc.go). So the steps are:
 //
 //  1. Check that N-1 is stored. If not, the race is lost.
 //  2. Create N. After an error read it back: our bytes mean created, and only another writer's mean lost. Only the
 //     store's word that it wrote nothing makes the failure certain.
 //  3. Check again that N-1 is stored. If not, N counts only if it is the newest, or the next snapshot holds our files.
 //     Otherwise remove it, and say that the outcome is unknown. So too if an earlier snapshot is still there: then a
-//     rollback has taken N-1, and perhaps its files.
+//     rollback has taken N-1, and perhaps its files. If N-1 is stored but may be the rest of a batch, N counts only
+//     if the next snapshot holds our files. Otherwise the outcome is unknown, and N stays.
 //  4. Write the hints. The commit stands even if that fails.
 //
 // The catalog's lock, if there is one, is held throughout. No step is left out because of it.
@@ -41,7 +43,7 @@ func (p filePublisher) publish(ctx context.Context) (won bool, err error) {
 		return false, err
 	}
 	// From here on an interrupt waits for the answer.
-	ctx, cancel := parallel.WithGrace(ctx)
+	ctx, cancel := parallel.WithGrace(look.Never(ctx))
 	defer cancel()
 	won, err = p.createAndConfirm(ctx)
 	if certain, ok := errors.AsType[certainFailure](err); ok {
@@ -72,6 +74,7 @@ func (p filePublisher) createAndConfirm(ctx context.Context) (won bool, err erro
 		won, _ = p.isBuiltUpon(ctx)
 	}
 	if won {
+		p.store.keepBytes(p.store.Path(Snapshots, p.Snapshot.ID), p.Snapshot.Raw)
 		p.writeHints(ctx)
 		return true, nil
 	}
@@ -89,7 +92,7 @@ func (p filePublisher) parentIsStored(ctx context.Context) (bool, error) {
 		ids, err := p.store.IDs(ctx, Snapshots)
 		return len(ids) == 0, err
 	}
-	stored, err := p.store.FS.ReadFile(ctx, p.store.Path(Snapshots, p.Parent.ID))
+	stored, err := p.store.read(ctx, p.store.Path(Snapshots, p.Parent.ID))
 	if errors.Is(err, fault.NotFound) {
 		return false, nil
 	}
@@ -140,9 +143,14 @@ func persist[T any](ctx context.Context, p filePublisher, ask func() (T, error))
 // isInHistory reports whether a snapshot that we created is part of the table's history.
 func (p filePublisher) isInHistory(ctx context.Context) (bool, error) {
 	if p.Parent != nil {
-		stored, err := p.parentIsStored(ctx)
-		if stored || err != nil {
-			return stored, err
+		stored, mayBeLeftOver, err := p.lookAtParent(ctx)
+		switch {
+		case err != nil:
+			return false, err
+		case stored && mayBeLeftOver:
+			return p.isInOldBatch(ctx)
+		case stored:
+			return true, nil
 		}
 	}
 	ids, err := p.store.IDs(ctx, Snapshots)
@@ -150,7 +158,10 @@ func (p filePublisher) isInHistory(ctx context.Context) (bool, error) {
 		return false, err
 	}
 	if p.Parent != nil && len(ids) > 0 && ids[0] <= p.Parent.ID {
-		return false, nil
+		isExpiring, err := p.isParentsBatchExpiring(ctx, ids)
+		if !isExpiring || err != nil {
+			return false, err
+		}
 	}
 	if len(ids) == 0 || ids[len(ids)-1] != p.Snapshot.ID {
 		return p.isBuiltUpon(ctx)
@@ -158,6 +169,51 @@ func (p filePublisher) isInHistory(ctx context.Context) (bool, error) {
 	// Ours is also the newest in the directory that a renamed or dropped table has left behind.
 	schemas, err := p.store.IDs(ctx, Schemas)
 	return len(schemas) > 0, err
+}
+
+// lookAtParent is parentIsStored that first finds out whether expiry may have been at the batch of both snapshots.
+func (p filePublisher) lookAtParent(ctx context.Context) (stored, mayBeLeftOver bool, err error) {
+	ctx = p.store.OneLook(ctx)
+	if next := NextBatch(p.Parent.ID); p.store.isRemote() && next != p.Snapshot.ID {
+		if _, err := p.store.glance(ctx); err != nil {
+			return false, false, err
+		}
+		mayBeLeftOver, err = p.store.hasSnapshot(ctx, next)
+		if err != nil {
+			return false, false, err
+		}
+	}
+	stored, err = p.parentIsStored(ctx)
+	return stored, mayBeLeftOver, err
+}
+
+// isInOldBatch is isInHistory for a snapshot whose parent is stored, though the next batch has begun. It never says
+// no: the snapshot may be sound, and must then not be removed.
+func (p filePublisher) isInOldBatch(ctx context.Context) (bool, error) {
+	// Batches go in order, so ours is untouched while the one before has a snapshot.
+	endOfPrevious := NextBatch(p.Parent.ID) - NextBatch(0) - 1
+	if endOfPrevious > 0 {
+		isUntouched, err := p.store.hasSnapshot(ctx, endOfPrevious)
+		if isUntouched || err != nil {
+			return isUntouched, err
+		}
+	}
+	builtUpon, err := p.isBuiltUpon(ctx)
+	if err == nil && !builtUpon {
+		err = errors.New("others committed, and may have expired snapshots, while it was being written")
+	}
+	return builtUpon, err
+}
+
+// isParentsBatchExpiring reports whether expiry, and not a rollback, took the parent before an earlier snapshot. Expiry
+// raises LATEST before it starts, and a rollback lowers it.
+func (p filePublisher) isParentsBatchExpiring(ctx context.Context, ids []int64) (bool, error) {
+	next := NextBatch(p.Parent.ID)
+	if !p.store.isRemote() || NextBatch(ids[0]) != next || !slices.Contains(ids, next) {
+		return false, nil
+	}
+	hinted, err := p.store.Hint(ctx, Snapshots, LatestHint)
+	return hinted >= next, err
 }
 
 // isBuiltUpon reports whether the oldest snapshot after ours inherited our files.

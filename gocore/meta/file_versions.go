@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/paimon-go/paimon_go/gocore/fault"
+	"github.com/paimon-go/paimon_go/gocore/internal/look"
 	"github.com/paimon-go/paimon_go/gocore/internal/versions"
 	"github.com/paimon-go/paimon_go/gocore/parallel"
 	"github.com/paimon-go/paimon_go/gocore/spec"
@@ -21,6 +22,10 @@ type fileVersions struct {
 
 func (v fileVersions) LatestSchema(ctx context.Context, branch string) (*spec.Schema, error) {
 	s := v.table.OnBranch(branch)
+	ctx = s.OneLook(ctx)
+	if _, err := s.glance(ctx); err != nil {
+		return nil, err
+	}
 	ids, err := s.IDs(ctx, Schemas)
 	switch {
 	case err != nil:
@@ -37,19 +42,19 @@ func (v fileVersions) LatestSchema(ctx context.Context, branch string) (*spec.Sc
 
 func (v fileVersions) LatestSnapshot(ctx context.Context, branch string) (*spec.Snapshot, error) {
 	s := v.table.OnBranch(branch)
+	ctx = s.OneLook(ctx)
 	var vanished int64
 	for {
-		ids, err := s.IDs(ctx, Snapshots)
-		if err != nil || len(ids) == 0 {
+		id, err := s.newestFile(ctx)
+		if err != nil || id == 0 {
 			return nil, err
 		}
-		// Between the listing and the read, others may commit and then expire this one.
-		id := ids[len(ids)-1]
+		// Before it is read, others may commit and then expire this one.
 		snapshot, err := s.Snapshot(ctx, id)
 		if !errors.Is(err, fault.NotFound) || id == vanished {
 			return snapshot, err
 		}
-		vanished = id
+		vanished, ctx = id, look.Never(ctx)
 	}
 }
 
@@ -72,6 +77,7 @@ func (v fileVersions) Branches(ctx context.Context) ([]string, error) {
 
 func (v fileVersions) Alter(ctx context.Context, branch string, alteration versions.Alteration) error {
 	s := v.table.OnBranch(branch)
+	ctx = look.Never(ctx)
 	if err := s.checkAlterable(ctx); err != nil {
 		return err
 	}

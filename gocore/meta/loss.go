@@ -8,18 +8,18 @@ import (
 	"strings"
 
 	"github.com/paimon-go/paimon_go/gocore/fault"
-	"github.com/paimon-go/paimon_go/gocore/parallel"
+	"github.com/paimon-go/paimon_go/gocore/internal/look"
 	"github.com/paimon-go/paimon_go/gocore/spec"
 	"github.com/paimon-go/paimon_go/gocore/storage"
 )
 
 // A table that has lost its newest snapshots, or its schemas, looks like a younger table or like none. A commit would
 // then reuse an id, and orphan removal would take the files of what was lost. So whatever shows that there once was
-// more is believed: the hints never say which snapshot is the latest, but they may say that it is missing.
+// more is believed: the hints never decide which snapshot is the latest, but they may say that it is missing.
 
 // Hint returns the id in a family's EARLIEST or LATEST, or 0 if the file is absent or holds no id.
 func (s *Store) Hint(ctx context.Context, family Family, hint string) (int64, error) {
-	data, err := s.FS.ReadFile(ctx, storage.Join(s.Dir(family), hint))
+	data, err := s.read(ctx, storage.Join(s.Dir(family), hint))
 	if errors.Is(err, fault.NotFound) {
 		return 0, nil
 	}
@@ -56,9 +56,13 @@ func (s *Store) checkNoneAfter(ctx context.Context, newest int64) error {
 	if sign == "" || err != nil {
 		return err
 	}
+	ctx = look.Never(ctx)
+	if hasMovedOn, err := s.hasSnapshot(ctx, newest+1); hasMovedOn && err == nil {
+		return nil
+	}
 	for range 2 {
-		ids, err := s.IDs(ctx, Snapshots)
-		if err != nil || slices.Max(append(ids, 0)) != newest {
+		listed, err := s.newestListed(ctx)
+		if err != nil || listed != newest {
 			return err
 		}
 		again, err := s.signOfSnapshotAfter(ctx, newest)
@@ -89,30 +93,10 @@ func (s *Store) CheckNewestToRead(ctx context.Context, newest int64) error {
 
 // LatestToRead is LatestSnapshot, and then CheckNewestToRead.
 func (s *Store) LatestToRead(ctx context.Context) (*spec.Snapshot, error) {
-	if s.Server() != nil {
-		return s.LatestSnapshot(ctx)
-	}
-	// Asked for side by side, the hint costs an object store's reader no time.
-	workers := 1
-	if storage.CapabilitiesOf(s.Root).Remote {
-		workers = 2
-	}
-	var latest *spec.Snapshot
-	var hinted int64
-	var hintErr error
-	err := parallel.ForEach(ctx, 2, workers, func(ctx context.Context, task int) (err error) {
-		if task == 0 {
-			hinted, hintErr = s.Hint(ctx, Snapshots, LatestHint)
-			return nil
-		}
-		latest, err = s.LatestSnapshot(ctx)
-		return err
-	})
+	ctx = s.OneLook(ctx)
+	latest, err := s.LatestSnapshot(ctx)
 	if err != nil {
 		return nil, err
-	}
-	if latest != nil && hinted <= latest.ID && hintErr == nil {
-		return latest, nil
 	}
 	if err := s.CheckNewestToRead(ctx, idOf(latest)); err != nil {
 		return nil, err

@@ -24,42 +24,34 @@ func (s *Store) ManifestPath(name string) (string, error) {
 	return storage.Join(s.Root, "manifest", name), nil
 }
 
-func readManifestFile[T any](
-	ctx context.Context, s *Store, name string, decode func([]byte) ([]T, error),
-) ([]T, error) {
-	path, err := s.ManifestPath(name)
-	if err != nil {
-		return nil, err
-	}
-	data, err := s.FS.ReadFile(ctx, path)
-	if err != nil {
-		return nil, err
-	}
-	items, err := decode(data)
-	if err != nil {
-		return nil, fault.Damaged(path, err)
-	}
-	return items, nil
-}
-
 // checkedList reads a list of a recorded size. Older writers record none, and then all that can be checked
 // is that a list which accounts for some rows is not empty. The name "" has no manifests.
 func (s *Store) checkedList(ctx context.Context, name string, size int64, hasRows bool) ([]manifest.Meta, error) {
 	if name == "" {
 		return nil, nil
 	}
-	return readManifestFile(ctx, s, name, func(data []byte) ([]manifest.Meta, error) {
-		metas, err := manifest.DecodeList(data)
-		switch {
-		case err != nil:
-			return nil, err
-		case int64(len(data)) < size:
-			return nil, fmt.Errorf("it has %d bytes, but its snapshot records %d", len(data), size)
-		case size == 0 && hasRows && len(metas) == 0:
-			return nil, errors.New("it is empty, but its snapshot counts rows in it")
-		}
-		return metas, nil
-	})
+	path, err := s.ManifestPath(name)
+	if err != nil {
+		return nil, err
+	}
+	metas, stored, err := decoded(ctx, s, path, manifest.DecodeList, weighMeta)
+	switch {
+	case err != nil:
+		return nil, err
+	case stored < size:
+		return nil, fault.Damaged(path, fmt.Errorf("it has %d bytes, but its snapshot records %d", stored, size))
+	case size == 0 && hasRows && len(metas) == 0:
+		return nil, fault.Damaged(path, errors.New("it is empty, but its snapshot counts rows in it"))
+	}
+	return ownCopy(s, metas), nil
+}
+
+// ownCopy returns rows that the caller may reorder and replace. What they point to is still shared.
+func ownCopy[T any](s *Store, rows []T) []T {
+	if s.memory == nil {
+		return rows
+	}
+	return slices.Clone(rows)
 }
 
 // BaseManifests reads the list of what a snapshot inherited.
@@ -94,29 +86,42 @@ func (s *Store) DataManifests(ctx context.Context, snapshot *spec.Snapshot) ([]m
 
 // Entries reads a manifest, and checks that it has the entries that its list records.
 func (s *Store) Entries(ctx context.Context, m manifest.Meta) ([]manifest.Entry, error) {
-	return checkedManifest(ctx, s, m, manifest.DecodeEntries, func(e *manifest.Entry) manifest.Kind { return e.Kind })
+	entries, err := s.sharedEntries(ctx, m)
+	return ownCopy(s, entries), err
 }
 
-// Outlines is Entries without keys and statistics.
+func (s *Store) sharedEntries(ctx context.Context, m manifest.Meta) ([]manifest.Entry, error) {
+	kindOf := func(e *manifest.Entry) manifest.Kind { return e.Kind }
+	return checkedManifest(ctx, s, m, manifest.DecodeEntries, weighEntry, kindOf)
+}
+
+// Outlines is Entries without keys and statistics. They are never remembered.
 func (s *Store) Outlines(ctx context.Context, m manifest.Meta) ([]manifest.Outline, error) {
-	return checkedManifest(ctx, s, m, manifest.DecodeOutlines, func(o *manifest.Outline) manifest.Kind { return o.Kind })
+	kindOf := func(o *manifest.Outline) manifest.Kind { return o.Kind }
+	return checkedManifest(ctx, s, m, manifest.DecodeOutlines, nil, kindOf)
 }
 
 func checkedManifest[T any](
-	ctx context.Context, s *Store, m manifest.Meta, decode func([]byte) ([]T, error), kindOf func(*T) manifest.Kind,
+	ctx context.Context, s *Store, m manifest.Meta,
+	decode func([]byte) ([]T, error), weigh func(*T) int, kindOf func(*T) manifest.Kind,
 ) ([]T, error) {
-	return readManifestFile(ctx, s, m.Name, func(data []byte) ([]T, error) {
-		entries, err := decode(data)
-		var counts [2]int64
-		for i := range entries {
-			counts[kindOf(&entries[i])]++
-		}
-		if err == nil && (counts[manifest.Add] != m.Added || counts[manifest.Delete] != m.Deleted) {
-			err = fmt.Errorf("it adds %d files and deletes %d, but its list records %d and %d",
-				counts[manifest.Add], counts[manifest.Delete], m.Added, m.Deleted)
-		}
-		return entries, err
-	})
+	path, err := s.ManifestPath(m.Name)
+	if err != nil {
+		return nil, err
+	}
+	entries, _, err := decoded(ctx, s, path, decode, weigh)
+	if err != nil {
+		return nil, err
+	}
+	var counts [2]int64
+	for i := range entries {
+		counts[kindOf(&entries[i])]++
+	}
+	if counts[manifest.Add] != m.Added || counts[manifest.Delete] != m.Deleted {
+		return nil, fault.Damaged(path, fmt.Errorf("it adds %d files and deletes %d, but its list records %d and %d",
+			counts[manifest.Add], counts[manifest.Delete], m.Added, m.Deleted))
+	}
+	return entries, nil
 }
 
 // IndexManifest reads an index manifest. The name "" has no entries.
@@ -124,13 +129,18 @@ func (s *Store) IndexManifest(ctx context.Context, name string) ([]manifest.Inde
 	if name == "" {
 		return nil, nil
 	}
-	return readManifestFile(ctx, s, name, manifest.DecodeIndex)
+	path, err := s.ManifestPath(name)
+	if err != nil {
+		return nil, err
+	}
+	entries, _, err := decoded(ctx, s, path, manifest.DecodeIndex, weighIndex)
+	return ownCopy(s, entries), err
 }
 
 // LiveFiles returns the Add entries that no Delete entry cancels, in the manifests' order. A Delete cancels
 // one Add, the earliest, so a file that was deleted and added again is live.
 //
-// keep, unless nil, chooses among the live files. It is called serially, and what it drops is not held.
+// keep, unless nil, chooses among the live files. It is called serially, and must not change an entry.
 func (s *Store) LiveFiles(
 	ctx context.Context, metas []manifest.Meta, keep func(*manifest.Entry) bool,
 ) ([]manifest.Entry, error) {
@@ -190,7 +200,7 @@ func (s *Store) visitManifests(
 				if entries, ok := known[m.Name]; ok {
 					return entries, nil
 				}
-				return s.Entries(ctx, m)
+				return s.sharedEntries(ctx, m)
 			})
 		if err != nil {
 			return err

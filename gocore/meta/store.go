@@ -22,8 +22,7 @@ const MainBranch = "main"
 // DatabaseSuffix ends the name of a database's directory in a warehouse.
 const DatabaseSuffix = ".db"
 
-// Store is one branch of one table. It remembers nothing, so it always sees the latest state, and it is
-// safe for concurrent use.
+// Store is one branch of one table. It always sees the latest state, and is safe for concurrent use.
 type Store struct {
 	FS storage.FS
 	// Root is the table's directory, which all branches share.
@@ -35,6 +34,9 @@ type Store struct {
 	Catalog *versions.Entry
 	// Lock is the catalog's lock that guards the making of snapshots and schemas, if there is one.
 	Lock lock.Table
+
+	// memory is nil unless Remembering made the store.
+	memory *memory
 }
 
 // OnBranch returns the same table on another branch.
@@ -97,7 +99,7 @@ const (
 	Consumers  Family = "consumer"
 )
 
-// The hint files that lie among snapshots and changelogs. They never say which is the latest: see loss.go.
+// The hint files that lie among snapshots and changelogs. They never decide which is the latest: see doc.go.
 const (
 	EarliestHint = "EARLIEST"
 	LatestHint   = "LATEST"
@@ -150,18 +152,29 @@ func (s *Store) namesIn(ctx context.Context, dir, prefix string) ([]string, erro
 
 // IDs lists the schemas, snapshots or changelogs, ascending.
 func (s *Store) IDs(ctx context.Context, family Family) ([]int64, error) {
-	names, err := s.Names(ctx, family)
-	var ids []int64
+	ids, known := s.takenGlance(ctx).listed(family)
+	if !known {
+		names, err := s.Names(ctx, family)
+		if err != nil {
+			return nil, err
+		}
+		ids = idsAmong(names)
+	}
+	if family == Snapshots && s.Server() != nil {
+		return s.upToServerLatest(ctx, ids)
+	}
+	return ids, nil
+}
+
+// idsAmong returns the names that are ids, ascending.
+func idsAmong(names []string) (ids []int64) {
 	for _, name := range names {
 		if id, err := strconv.ParseInt(name, 10, 64); err == nil && id >= 0 && strconv.FormatInt(id, 10) == name {
 			ids = append(ids, id)
 		}
 	}
 	slices.Sort(ids)
-	if err == nil && family == Snapshots && s.Server() != nil {
-		return s.upToServerLatest(ctx, ids)
-	}
-	return ids, err
+	return ids
 }
 
 // WriteHint records the earliest or latest id of the snapshots or changelogs.
@@ -176,7 +189,7 @@ func load[T any](
 		return nil, err
 	}
 	path := s.NamedPath(family, name)
-	data, err := s.FS.ReadFile(ctx, path)
+	data, err := s.read(ctx, path)
 	if errors.Is(err, fault.NotFound) {
 		return nil, fault.Missing(fault.Thing(family), name, "%s has no %s %s", s, family, name)
 	}
@@ -263,21 +276,4 @@ func (s *Store) Consumer(ctx context.Context, name string) (*spec.Consumer, erro
 		return &spec.Consumer{NextSnapshot: next}, nil
 	}
 	return nil, cmp.Or(askErr, err)
-}
-
-// SaveConsumer creates or moves a consumer.
-func (s *Store) SaveConsumer(ctx context.Context, name string, place spec.Consumer) error {
-	if err := CheckName(string(Consumers), name); err != nil {
-		return err
-	}
-	path := s.NamedPath(Consumers, name)
-	previous, err := s.FS.ReadFile(ctx, path)
-	if err != nil && !errors.Is(err, fault.NotFound) && !errors.Is(err, fault.Corrupt) {
-		return err
-	}
-	data, err := place.MarshalOver(previous)
-	if err != nil {
-		return err
-	}
-	return s.FS.Put(ctx, path, data)
 }

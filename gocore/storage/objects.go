@@ -11,7 +11,9 @@ import (
 
 // OnObjects returns the file system of an object store, in which a directory is a prefix of names. It is for the
 // drivers of this module: another implements FS itself.
-func OnObjects(vendor objectstore.Vendor, config Config) FS {
+func OnObjects(vendor objectstore.Vendor, config Config) FS { return onObjects(vendor, config) }
+
+func onObjects(vendor objectstore.Vendor, config Config) *objectFS {
 	return &objectFS{Store: objectstore.New(vendor), vendor: vendor, allowUnconditional: config.AllowUnconditional}
 }
 

@@ -31,10 +31,10 @@ func newS3(config Config) (FS, error) {
 		return nil, err
 	}
 	store := &s3Store{options: config.Options, provider: config.Credentials}
-	return OnObjects(objectstore.Vendor{
+	return s3FS{onObjects(objectstore.Vendor{
 		Tuning: settings.Tuning, Connect: store.attempt, EndpointOption: option.S3Endpoint.Key, KeysPerDelete: 1000,
 		Unconditional: "the store does not honour If-None-Match",
-	}, config), nil
+	}, config)}, nil
 }
 
 // s3Attempt is the objectstore.Client for one attempt at a request.

@@ -19,6 +19,7 @@ type Follower struct {
 // Follow checks a request and returns its follower. Nothing is saved until the first Next.
 func (t *Table) Follow(ctx context.Context, request follow.Request) (_ *Follower, err error) {
 	defer t.recordFailedRead(ctx, auditView, scan.Request{}, time.Now(), &err)
+	ctx = t.store.OneLook(ctx)
 	steps, err := follow.New(ctx, t.store, request)
 	if err != nil {
 		return nil, err
@@ -41,6 +42,7 @@ func (f *Follower) Sample(ctx context.Context) (*Scan, error) {
 func (f *Follower) Next(ctx context.Context) (_ *Scan, err error) {
 	defer f.table.recordFailedRead(ctx, auditView, scan.Request{}, time.Now(), &err)
 	for {
+		ctx := f.table.store.OneLook(ctx)
 		step, err := f.steps.Next(ctx)
 		if step == nil {
 			return nil, err

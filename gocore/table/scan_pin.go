@@ -118,6 +118,7 @@ func (t *Table) open(
 	ctx context.Context, view string, request scan.Request, derive func(*Scan) error,
 ) (_ *Scan, err error) {
 	defer t.recordFailedRead(ctx, view, request, time.Now(), &err)
+	ctx = t.store.OneLook(ctx)
 	s, err := t.pinView(ctx, view, request)
 	if err == nil && derive != nil {
 		err = derive(s)

@@ -41,7 +41,7 @@ func OpenOn(ctx context.Context, fs storage.FS, root string, options map[string]
 
 // OpenStore is Open for the main branch of a table that a catalog has located. The option branch chooses another.
 func OpenStore(ctx context.Context, located *meta.Store) (*Table, error) {
-	store := located.OnBranch(meta.MainBranch)
+	store := located.Remembering().OnBranch(meta.MainBranch)
 	store.Dynamic = located.Dynamic.With(nil)
 	options := store.Dynamic
 	if branch := option.Branch.In(options); branch != meta.MainBranch && strings.TrimSpace(branch) != "" {
@@ -75,10 +75,4 @@ func (t *Table) Store() *meta.Store { return t.store }
 func (t *Table) Schema(ctx context.Context) (*spec.Schema, error) { return t.store.LatestSchema(ctx) }
 
 // LatestSnapshotID returns the newest snapshot's id, or 0 if there is none.
-func (t *Table) LatestSnapshotID(ctx context.Context) (int64, error) {
-	ids, err := t.store.IDs(ctx, meta.Snapshots)
-	if len(ids) == 0 {
-		return 0, err
-	}
-	return ids[len(ids)-1], err
-}
+func (t *Table) LatestSnapshotID(ctx context.Context) (int64, error) { return t.store.LatestID(ctx) }

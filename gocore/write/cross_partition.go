@@ -8,6 +8,7 @@ import (
 
 	"github.com/paimon-go/paimon_go/gocore/commit"
 	"github.com/paimon-go/paimon_go/gocore/fault"
+	"github.com/paimon-go/paimon_go/gocore/internal/look"
 	"github.com/paimon-go/paimon_go/gocore/internal/option"
 	"github.com/paimon-go/paimon_go/gocore/manifest"
 	"github.com/paimon-go/paimon_go/gocore/parallel"
@@ -96,7 +97,7 @@ func (w *writer) placeBacklog(ctx context.Context) error {
 func (w *writer) placeAgainIfExpired(ctx context.Context, err error) error {
 	for errors.Is(err, fault.NotFound) {
 		read := w.state.ID()
-		refreshErr := w.refresh(ctx, true)
+		refreshErr := w.refresh(look.Never(ctx), true)
 		if refreshErr != nil || w.state.ID() == read {
 			break
 		}

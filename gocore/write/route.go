@@ -13,6 +13,7 @@ import (
 	"github.com/paimon-go/paimon_go/gocore/commit"
 	"github.com/paimon-go/paimon_go/gocore/fault"
 	"github.com/paimon-go/paimon_go/gocore/internal/advice"
+	"github.com/paimon-go/paimon_go/gocore/internal/look"
 	"github.com/paimon-go/paimon_go/gocore/manifest"
 	"github.com/paimon-go/paimon_go/gocore/types"
 )
@@ -106,7 +107,7 @@ func (w *writer) start(ctx context.Context, p *partition) (err error) {
 	// The snapshot may have expired since it was read. No commit can follow that one any more.
 	if errors.Is(err, fault.NotFound) {
 		read := w.state.ID()
-		refreshErr := w.refresh(ctx, false)
+		refreshErr := w.refresh(look.Never(ctx), false)
 		if refreshErr == nil && w.state.ID() != read {
 			return w.start(ctx, p)
 		}

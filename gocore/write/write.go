@@ -81,11 +81,12 @@ func Write(ctx context.Context, store *meta.Store, source array.RecordReader, re
 		return nil, err
 	}
 	defer source.Release()
-	w, err := open(ctx, store, request)
+	looking := store.OneLook(ctx)
+	w, err := open(looking, store, request)
 	if err != nil {
 		return nil, err
 	}
-	committed, err := w.stageAndPublish(ctx, source)
+	committed, err := w.stageAndPublish(looking, source)
 	if earlier, isRepeat := errors.AsType[*publishedBefore](err); isRepeat {
 		w.scope.All = true
 		return w.repeat(ctx, earlier.snapshot), nil

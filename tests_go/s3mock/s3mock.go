@@ -249,6 +249,7 @@ type listed struct {
 	Key          string
 	Size         int
 	LastModified time.Time
+	ETag         string
 }
 
 func (s *Server) list(w http.ResponseWriter, r *http.Request) {
@@ -277,7 +278,9 @@ func (s *Server) list(w http.ResponseWriter, r *http.Request) {
 		if query.Has("delimiter") && name != prefix && strings.HasSuffix(name, "/") {
 			result.CommonPrefixes = append(result.CommonPrefixes, struct{ Prefix string }{name})
 		} else {
-			result.Contents = append(result.Contents, listed{name, len(s.objects[name].data), s.objects[name].modified.UTC()})
+			found := s.objects[name]
+			tag := fmt.Sprintf(`"%x"`, md5.Sum(found.data))
+			result.Contents = append(result.Contents, listed{name, len(found.data), found.modified.UTC(), tag})
 		}
 	}
 	_ = xml.NewEncoder(w).Encode(result)

@@ -2,6 +2,7 @@ package write_test
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -15,6 +16,7 @@ import (
 
 	"github.com/paimon-go/paimon_go/gocore/column"
 	"github.com/paimon-go/paimon_go/gocore/ddl"
+	"github.com/paimon-go/paimon_go/gocore/fault"
 	"github.com/paimon-go/paimon_go/gocore/maintain"
 	"github.com/paimon-go/paimon_go/gocore/predicate"
 	"github.com/paimon-go/paimon_go/gocore/spec"
@@ -146,6 +148,10 @@ func TestAnErasureRacesWithAWriterACompactionAndAnExpiry(t *testing.T) {
 			}
 			done, err := erase(racing, condition)
 			finished = len(faulty.Ops()) < n
+			if errors.Is(err, fault.CommitStateUnknown) && slices.ContainsFunc(faulty.Ops()[n-2:n], publishing) {
+				// Between the two checks of its parent, no commit can tell. The next erasure finishes the job.
+				done, err = erase(racing, condition)
+			}
 			require.NoError(t, err, "%s, operation %d", kind, n)
 			require.Empty(t, done.BlockedBy, "%s, operation %d", kind, n)
 			require.Empty(t, filesHolding(t, plain, "secret"), "%s, operation %d", kind, n)

@@ -84,7 +84,9 @@ const leaseSuffix = "-lease"
 
 func readNotes(ctx context.Context, store *meta.Store, condition *predicate.Predicate) (*Notes, error) {
 	digest := sha256.Sum256([]byte(store.Branch + "/" + condition.String()))
-	n := &Notes{store: store, mark: fmt.Sprintf("%x-", digest[:2]), known: newNote(), earlierWriters: map[string]bool{}}
+	n := &Notes{
+		store: store.Direct(), mark: fmt.Sprintf("%x-", digest[:2]), known: newNote(), earlierWriters: map[string]bool{},
+	}
 	n.run = n.mark + uuid.NewString()
 	names, err := store.FS.ListNames(ctx, n.dir())
 	if err != nil {

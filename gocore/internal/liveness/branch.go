@@ -73,7 +73,7 @@ func newBranch(ctx context.Context, store *meta.Store, schema *spec.Schema) (*Br
 		return nil, err
 	}
 	b := &Branch{
-		Store: store, Latest: schema, Settings: store.Options(schema), Paths: layout,
+		Store: store.Direct(), Latest: schema, Settings: store.Options(schema), Paths: layout,
 		manifestDir:   []string{storage.Join(store.Root, "manifest")},
 		statisticsDir: []string{storage.Join(store.Root, "statistics")},
 	}

@@ -2,6 +2,8 @@ package objectstore
 
 import (
 	"context"
+	"net/http"
+	"slices"
 	"strings"
 
 	"github.com/paimon-go/paimon_go/gocore/fault"
@@ -42,6 +44,24 @@ func (s *Store) list(ctx context.Context, dir string, listing Listing) (page Pag
 	})
 	return page, err
 }
+
+// FirstPage lists up to limit objects below a directory whose names from there begin with start. Not every store takes
+// such a prefix, so a refusal is no error: the page is then not served.
+func (s *Store) FirstPage(ctx context.Context, dir, start string, limit int) (page Page, served bool, err error) {
+	err = s.do(ctx, "list", dir, func(r *request) (err error) {
+		page, err = r.client.List(ctx, Listing{Bucket: r.Bucket, Prefix: PrefixOf(dir) + start, Limit: limit})
+		served = err == nil
+		refusals := []int{http.StatusBadRequest, http.StatusForbidden, http.StatusNotFound, http.StatusNotImplemented}
+		if err != nil && slices.Contains(refusals, failureOf(err).Status) && !isPassing(err) {
+			return nil
+		}
+		return err
+	})
+	return page, served, err
+}
+
+// isPassing reports whether another attempt at the same request, with the same credentials, may succeed.
+func isPassing(err error) bool { return slices.Contains([]Reason{Transient, Corrected}, ReasonOf(err)) }
 
 // MakeDir puts a marker. As for Hadoop, that is an empty object whose name ends in a slash.
 func (s *Store) MakeDir(ctx context.Context, dir string) error {

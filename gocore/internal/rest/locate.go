@@ -42,6 +42,7 @@ func (c *catalog) Locate(ctx context.Context, name metastore.Name, options spec.
 		return nil, err
 	}
 	store := &meta.Store{FS: fs, Root: root, Branch: meta.MainBranch, Dynamic: options.With(nil)}
+	store = store.Remembering()
 	t := &table{client: c.client, name: name, id: described.ID, path: described.Path, files: store.Files()}
 	store.Catalog = &versions.Entry{CatalogOptions: c.given, Name: name.String(), ID: described.ID, Versions: managed{t}}
 	store.Catalog.Provenance = described.Provenance

@@ -78,10 +78,11 @@ func (c *Catalog) filesAt(ctx context.Context, place Place, options spec.Options
 	if err != nil {
 		return nil, err
 	}
-	return &meta.Store{
+	files := &meta.Store{
 		FS: fs, Root: place.Root, Branch: meta.MainBranch, Dynamic: options.With(nil),
 		Lock: c.warehouse.Locks.Of(place.Name.Database, place.Name.Table),
-	}, nil
+	}
+	return files.Remembering(), nil
 }
 
 // Locate implements metastore.Metastore.

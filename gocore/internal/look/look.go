@@ -1,0 +1,70 @@
+// Package look lets the parts of one operation share what they learn of a table, so that a remote store is asked each
+// question once.
+//
+// An answer is never older than its operation, so it is one that the operation could have got by itself. But it does
+// not move on: whoever asks again in order to see a change must do so under Never.
+package look
+
+import (
+	"context"
+	"sync"
+	"time"
+)
+
+// lifetime ends the sharing in a long operation, which gains little by it and would mostly find the table changed.
+const lifetime = 5 * time.Second
+
+type key struct{}
+
+type shared struct {
+	started time.Time
+	answers sync.Map
+}
+
+func sharedIn(ctx context.Context) *shared {
+	s, _ := ctx.Value(key{}).(*shared)
+	if s == nil || time.Since(s.started) > lifetime {
+		return nil
+	}
+	return s
+}
+
+// Once returns a context under which answers are shared. One that shares them already stays as it is.
+func Once(ctx context.Context) context.Context {
+	if IsShared(ctx) {
+		return ctx
+	}
+	return context.WithValue(ctx, key{}, &shared{started: time.Now()})
+}
+
+// Never returns a context under which every question is asked anew.
+func Never(ctx context.Context) context.Context {
+	if !IsShared(ctx) {
+		return ctx
+	}
+	return context.WithValue(ctx, key{}, (*shared)(nil))
+}
+
+// IsShared reports whether an answer may be an earlier one.
+func IsShared(ctx context.Context) bool { return sharedIn(ctx) != nil }
+
+// Known returns the answer to a question, if there has been one.
+func Known[T any](ctx context.Context, question any) (answer T, known bool) {
+	if s := sharedIn(ctx); s != nil {
+		stored, _ := s.answers.Load(question)
+		answer, known = stored.(T)
+	}
+	return answer, known
+}
+
+// Ask returns the known answer to a question, or else gets one. A failure is no answer.
+func Ask[T any](ctx context.Context, question any, ask func() (T, error)) (T, error) {
+	if answer, known := Known[T](ctx, question); known {
+		return answer, nil
+	}
+	answer, err := ask()
+	if s := sharedIn(ctx); s != nil && err == nil {
+		s.answers.Store(question, answer)
+	}
+	return answer, err
+}
