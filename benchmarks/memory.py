@@ -13,9 +13,12 @@ import sys
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
+from typing import Any, cast
 
+import fastavro
 import pyarrow as pa
 import pyarrow.compute as pc
+import pyarrow.parquet as pq
 
 import paimon_go
 
@@ -72,10 +75,26 @@ def upsert(table: paimon_go.Table, *runs: Iterable[pa.Table]) -> None:
         table.upsert(rows)
 
 
+def enlarge_pages(location: str) -> None:
+    """Write each file again with pages of a hundred rows, since Java looks at a page's size only that often."""
+    for manifest in Path(location).glob("manifest/manifest-[!l]*"):
+        with manifest.open("rb") as file:
+            reader = fastavro.reader(file)
+            schema, entries = reader.writer_schema, cast("list[dict[str, Any]]", list(reader))
+        for entry in entries:
+            path = Path(location, "bucket-0", entry["_FILE"]["_FILE_NAME"])
+            rows = pq.read_table(path)
+            pq.write_table(rows, path, 100, use_dictionary=False, compression="zstd", data_page_size=1 << 30)
+            entry["_FILE"]["_FILE_SIZE"] = path.stat().st_size
+        with manifest.open("wb") as file:
+            fastavro.writer(file, schema, entries)
+
+
 # name: (table, target, job). The jobs of a table build on one another.
 JOBS: dict[str, tuple[str, int, Callable[[paimon_go.Table], object]]] = {
     "append": ("uniform", WRITE_TARGET, lambda t: t.append(documents(range(VALUES)))),
     "stream": ("uniform", READ_TARGET, lambda t: stream(t.scan(), VALUES)),
+    "stream large pages": ("uniform", READ_TARGET, lambda t: stream(t.scan(), VALUES)),
     "append among short values": ("skewed", WRITE_TARGET, lambda t: t.append(skewed())),
     "stream among short values": ("skewed", READ_TARGET, lambda t: stream(t.scan(), VALUES)),
     "append one value, repeated": ("repeated", WRITE_TARGET, lambda t: t.append(repeated())),
@@ -87,8 +106,10 @@ JOBS: dict[str, tuple[str, int, Callable[[paimon_go.Table], object]]] = {
         READ_TARGET,
         lambda t: stream(t.audit_log(between=(1, 2), mode="exact"), VALUES),
     ),
-    "compact": ("keyed", WRITE_TARGET, lambda t: t.compact()),
     "stream the audit log": ("keyed", READ_TARGET, lambda t: stream(t.audit_log(), VALUES)),
+    "stream a merge of large pages": ("keyed", READ_TARGET, lambda t: stream(t.scan(), VALUES)),
+    "compact those": ("keyed", WRITE_TARGET, lambda t: t.compact()),
+    "stream what that wrote": ("keyed", READ_TARGET, lambda t: stream(t.scan(), VALUES)),
 }
 
 
@@ -120,6 +141,8 @@ def main() -> int:
         with tempfile.TemporaryDirectory() as warehouse:
             location = paimon_go.Catalog(warehouse).create_table("db.t", SCHEMA, keys, options=options).location
             for name in (name for name, (table, _, _) in JOBS.items() if table == wanted):
+                if name.endswith("large pages"):
+                    enlarge_pages(location)
                 failures += subprocess.run([sys.executable, __file__, "--job", name, location]).returncode != 0
     return int(failures > 0)
 

@@ -147,6 +147,14 @@ def test_merged_reads_and_changes_stream_in_small_batches(tmp_path, stored, budg
     assert [tuple(row.values()) for row in changes.to_pylist()] == wanted
 
 
+def test_a_merge_spills_files_only_if_their_pages_are_too_large(tmp_path, monkeypatch):
+    table, _ = upserted(tmp_path)
+    monkeypatch.setenv("TMPDIR", str(tmp_path / "absent"))
+    assert streamed(table.copy(ROOMY).scan()).num_rows == ROWS
+    with pytest.raises(paimon_go.StorageError, match="cannot spill"):
+        streamed(stored_as(table, "large pages").copy(ROOMY).scan())
+
+
 def test_large_keys_are_merged_in_small_batches(tmp_path):
     keys = [value(i) for i in range(ROWS) if value(i)]
     table = create(tmp_path, pa.schema({"k": pa.binary(), "n": pa.int64()}), ["k"])

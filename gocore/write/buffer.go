@@ -28,10 +28,11 @@ type target struct {
 	files, changelog []manifest.Entry
 }
 
-// A bucket whose rows need no sorting keeps a file open once it has this many rows, unless too many do.
+// A bucket whose rows need no sorting keeps a file open once it has this many rows or bytes, unless too many do.
 const (
-	rowsWorthAFile = 1 << 10
-	maxOpenFiles   = 32
+	rowsWorthAFile  = 1 << 10
+	bytesWorthAFile = 4 << 20
+	maxOpenFiles    = 32
 )
 
 func (t *target) memory() int64 {
@@ -63,9 +64,11 @@ func (w *writer) accept(ctx context.Context, batch *column.Batch) error {
 // share gives some targets the rows of a batch that are listed in their field rows.
 func (w *writer) share(ctx context.Context, batch *column.Batch, touched []*target) (err error) {
 	for _, t := range touched {
+		held := t.memory()
 		w.holding[t] = struct{}{}
-		w.held -= t.memory()
-		if w.streams && t.open == nil && w.openFiles < maxOpenFiles && t.waiting()+len(t.rows) >= rowsWorthAFile {
+		w.held -= held
+		isWorthAFile := t.waiting()+len(t.rows) >= rowsWorthAFile || held >= bytesWorthAFile
+		if w.streams && t.open == nil && w.openFiles < maxOpenFiles && isWorthAFile {
 			t.open, err = w.startAppending(t)
 			if err != nil {
 				return err
