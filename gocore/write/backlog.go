@@ -15,14 +15,14 @@ import (
 type backlog struct {
 	// files lie in a postponed bucket, and may hold rows of any partition. No snapshot ever names them.
 	files []manifest.Entry
-	// rows is on Go's heap, so it needs no freeing. It may be nil.
+	// rows may be nil. It lies in an arena while it grows, and is moved to Go's heap if it must outlast the buffers.
 	rows *column.Batch
 }
 
 // bytesPerKey is what it takes, beyond the row itself, to look a row's key up.
 const bytesPerKey = 64
 
-// stepRows is how many rows of a backlog are routed at a time.
+// stepRows is the most rows of a backlog that are routed at a time.
 const stepRows = 16 << 10
 
 func (b *backlog) isEmpty() bool { return len(b.files) == 0 && b.rows == nil }
@@ -40,15 +40,35 @@ func (b *backlog) append(batch *column.Batch) {
 		return
 	}
 	if b.rows == nil {
-		b.rows = &column.Batch{}
+		b.rows = column.NewBatch(nil)
 		for _, v := range batch.Columns {
-			b.rows.Columns = append(b.rows.Columns, column.New(nil, v.Type))
+			b.rows.Columns = append(b.rows.Columns, column.New(b.rows.Arena, v.Type))
 		}
 	}
 	for i, v := range b.rows.Columns {
 		v.AppendAll(batch.Columns[i])
 	}
 	b.rows.Rows += batch.Rows
+}
+
+// dropRows frees the rows that are in memory.
+func (b *backlog) dropRows() {
+	b.rows.Free()
+	b.rows = nil
+}
+
+// moveToHeap leaves a backlog, which may be nil, with nothing that needs freeing.
+func (b *backlog) moveToHeap() {
+	if b == nil || b.rows == nil || b.rows.Arena == nil {
+		return
+	}
+	moved := &column.Batch{Rows: b.rows.Rows}
+	for i, v := range b.rows.Columns {
+		moved.Columns = append(moved.Columns, column.New(nil, v.Type))
+		moved.Columns[i].AppendAll(v)
+	}
+	b.dropRows()
+	b.rows = moved
 }
 
 // backlogBytes is the most that a backlog keeps in memory.
@@ -85,22 +105,22 @@ func (w *writer) spill(ctx context.Context, b *backlog) error {
 		TotalBuckets: manifest.PostponeBucket, Source: manifest.SourceAppend,
 	}
 	err := w.writeFiles(ctx, &b.files, numbering.Target, w.numbered(numbering, b.rows), nil)
-	b.rows = nil
+	b.dropRows()
 	return err
 }
 
 // eachRound visits a backlog's rows in order, as many at a time as memory allows. visit must not change them.
 func (w *writer) eachRound(ctx context.Context, b *backlog, visit func(*column.Batch) error) error {
 	var round backlog
+	defer round.dropRows()
 	for i := range b.files {
 		err := w.readFile(ctx, &b.files[i], func(batch *column.Batch) error {
 			round.append(batch)
 			if round.memory() <= w.backlogBytes() {
 				return nil
 			}
-			full := round.rows
-			round.rows = nil
-			return visit(full)
+			defer round.dropRows()
+			return visit(round.rows)
 		})
 		if err != nil {
 			return err
@@ -119,9 +139,10 @@ func (w *writer) eachRound(ctx context.Context, b *backlog, visit func(*column.B
 
 // eachStep visits views of a round's rows, a few at a time. first is the position of each view's first row.
 func eachStep(round *column.Batch, visit func(step *column.Batch, first int) error) error {
-	for first := 0; first < round.Rows; first += stepRows {
+	rows := min(stepRows, maxStepBytes*round.Rows/(round.Size()+1)+1)
+	for first := 0; first < round.Rows; first += rows {
 		step := column.NewBatch(nil)
-		step.Rows = min(stepRows, round.Rows-first)
+		step.Rows = min(rows, round.Rows-first)
 		for _, v := range round.Columns {
 			step.Columns = append(step.Columns, v.Slice(first, first+step.Rows))
 		}

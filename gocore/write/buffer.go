@@ -220,6 +220,7 @@ func (w *writer) release() {
 		t.open.Abort()
 		t.open = nil
 	}
+	w.backlog.moveToHeap()
 	clear(w.holding)
 	w.held, w.openFiles = 0, 0
 }

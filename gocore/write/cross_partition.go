@@ -75,6 +75,7 @@ func (w *writer) placeBacklog(ctx context.Context) error {
 			return err
 		}
 	}
+	waiting.moveToHeap()
 	w.backlog, w.cross.placed = &backlog{}, append(w.cross.placed, waiting)
 	w.cross.placedOn = w.state
 	if err := w.placeAgainIfExpired(ctx, w.placeRows(ctx, waiting)); err != nil {

@@ -193,6 +193,7 @@ func (w *writer) chooseBuckets(ctx context.Context) error {
 func (w *writer) routeBacklog(ctx context.Context) error {
 	waiting := w.backlog
 	w.backlog = nil
+	defer waiting.dropRows()
 	defer w.removeSpilled(ctx, waiting)
 	if err := w.chooseBuckets(ctx); err != nil {
 		return err

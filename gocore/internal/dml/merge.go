@@ -41,7 +41,7 @@ type Merging struct {
 }
 
 // Close frees the source.
-func (m *Merging) Close() { m.source.file.Close() }
+func (m *Merging) Close() { m.source.close() }
 
 // From reads all of a source, and returns the statement that merges it. Past partBytes the source waits in a temporary
 // file, and the table is read once for each part of that size.

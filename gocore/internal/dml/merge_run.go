@@ -40,7 +40,7 @@ func (m *Merging) Run(ctx context.Context, target Target) error {
 		return err
 	}
 	if rows != m.source {
-		defer rows.file.Close()
+		defer rows.close()
 	}
 	r := &mergeRun{Merge: m.Merge, source: rows, stored: m.stored, target: target, schema: target.Schema()}
 	if err := r.bind(ctx); err != nil {
@@ -219,7 +219,8 @@ func (r *mergeRun) deletesBySourceAlone() bool {
 }
 
 func (r *mergeRun) insert(ctx context.Context) error {
-	const stepRows = 64 << 10
+	const mostRows, mostBytes = 64 << 10, 16 << 20
+	stepRows := min(mostRows, mostBytes*r.part.rows/(r.part.size()+1)+1)
 	unmatched := slices.DeleteFunc(column.FirstRows(r.part.rows), func(row int32) bool { return r.matched[row] })
 	for rows := range slices.Chunk(unmatched, stepRows) {
 		if r.deletesBySourceAlone() {

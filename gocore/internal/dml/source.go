@@ -58,8 +58,12 @@ func readSource(
 		return nil, err
 	}
 	s := newSource(schema, fields, on, partBytes)
-	if err := column.Drain(stream, s.take); err != nil {
-		s.file.Close()
+	err = column.Drain(stream, s.take)
+	if err == nil {
+		err = s.end()
+	}
+	if err != nil {
+		s.close()
 		return nil, err
 	}
 	return s, nil
@@ -72,7 +76,7 @@ func newSource(schema *spec.Schema, fields []types.Field, on []string, partBytes
 }
 
 // under returns the source with the types that its columns have in another schema. If that takes a copy, the caller
-// closes the copy's file.
+// closes the copy.
 func (s *source) under(ctx context.Context, schema *spec.Schema) (*source, error) {
 	fields, differs := slices.Clone(s.fields), false
 	for i, field := range fields {
@@ -97,8 +101,11 @@ func (s *source) under(ctx context.Context, schema *spec.Schema) (*source, error
 		}
 		return column.Drain(stream, converted.take)
 	})
+	if err == nil {
+		err = converted.end()
+	}
 	if err != nil {
-		converted.file.Close()
+		converted.close()
 		return nil, err
 	}
 	return converted, nil
@@ -109,7 +116,10 @@ func emptySource(ctx context.Context, schema *spec.Schema, rows array.RecordRead
 	if err == nil && columns[0].Len > 0 {
 		err = fault.InvalidArgument.Errorf("the source has rows but no columns; give it at least %q", on)
 	}
-	return &source{parts: newParts(schema.Fields, 0), on: on}, err
+	if err != nil {
+		return nil, err
+	}
+	return &source{parts: newParts(schema.Fields, 0), on: on}, nil
 }
 
 func sourceType(schema *spec.Schema, field arrow.Field) (*types.Type, error) {

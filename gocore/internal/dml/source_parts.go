@@ -6,12 +6,13 @@ import (
 	"github.com/paimon-go/paimon_go/gocore/types"
 )
 
-// parts holds the rows of a source, cut into parts of about one size. The last lies in memory, and the others in a
-// temporary file.
+// parts holds the rows of a source, cut into parts of about one size. One lies in memory at a time. If there are
+// several, they wait in a temporary file.
 type parts struct {
 	fields    []types.Field
 	partBytes int
 	rows      int
+	arena     *column.Arena
 	last      part
 	// earlier has the rows of each other part, which spilled holds.
 	earlier []column.Range
@@ -19,7 +20,7 @@ type parts struct {
 	spilled []*spill.Column
 }
 
-// part is some rows of a source, on Go's heap. Its row i is the source's row first+i.
+// part is some rows of a source. Its row i is the source's row first+i.
 type part struct {
 	first   int32
 	rows    int
@@ -28,16 +29,20 @@ type part struct {
 
 func (p *part) holds(row int32) bool { return row >= p.first && int(row-p.first) < p.rows }
 
+func (p *part) size() int { return (&column.Batch{Columns: p.columns}).Size() }
+
 func newParts(fields []types.Field, partBytes int) *parts {
-	return &parts{fields: fields, partBytes: partBytes, last: part{columns: column.NewAll(nil, fields)}}
+	arena := column.NewArena()
+	return &parts{fields: fields, partBytes: partBytes, arena: arena, last: part{columns: column.NewAll(arena, fields)}}
+}
+
+func (p *parts) close() {
+	p.arena.Free()
+	p.file.Close()
 }
 
 func (p *parts) add(batch *column.Batch) error {
-	size := 0
-	for _, v := range p.last.columns {
-		size += v.Size()
-	}
-	if p.last.rows > 0 && size >= p.partBytes {
+	if p.last.rows > 0 && p.last.size() >= p.partBytes {
 		if err := p.spillLast(); err != nil {
 			return err
 		}
@@ -48,6 +53,14 @@ func (p *parts) add(batch *column.Batch) error {
 	p.last.rows += batch.Rows
 	p.rows += batch.Rows
 	return nil
+}
+
+// end follows the last add.
+func (p *parts) end() error {
+	if len(p.earlier) == 0 || p.last.rows == 0 {
+		return nil
+	}
+	return p.spillLast()
 }
 
 func (p *parts) spillLast() (err error) {
@@ -73,7 +86,10 @@ func (p *parts) spillLast() (err error) {
 
 // each visits the parts in order. There is always one, though it may have no rows.
 func (p *parts) each(visit func(*part) error) error {
-	loaded := part{columns: column.NewAll(nil, p.fields)}
+	if len(p.earlier) == 0 {
+		return visit(&p.last)
+	}
+	loaded := part{columns: p.last.columns}
 	for _, rows := range p.earlier {
 		loaded.first, loaded.rows = int32(rows.Start), int(rows.End-rows.Start)
 		for i, v := range loaded.columns {
@@ -86,5 +102,5 @@ func (p *parts) each(visit func(*part) error) error {
 			return err
 		}
 	}
-	return visit(&p.last)
+	return nil
 }
