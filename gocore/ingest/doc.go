@@ -14,7 +14,7 @@
 // Each batch may have types of its own, and a union gives each value its own. That is how a host without static types
 // hands over mixed values, with no need to choose one type for them and round the rest.
 //
-// A [Reader] converts, a bounded step at a time. [Reader.Check] then applies the column's constraints: NOT NULL,
-// lengths, and that a map has each key once. They are two steps because a writer fills in defaults between them.
+// A [Reader] converts, a step of bounded bytes at a time. [Reader.Check] then applies the column's constraints: NOT
+// NULL, lengths, and that a map has each key once. They are two steps because a writer fills in defaults between them.
 // [Fields] goes the other way, and chooses a table's columns for an Arrow schema.
 package ingest

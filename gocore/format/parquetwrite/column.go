@@ -6,6 +6,7 @@ import (
 
 	"github.com/paimon-go/paimon_go/gocore/column"
 	"github.com/paimon-go/paimon_go/gocore/internal/shredding"
+	"github.com/paimon-go/paimon_go/gocore/types"
 )
 
 // A page ends at whichever of these it reaches first. Small pages let a read of one key skip the rest.
@@ -66,10 +67,10 @@ func rowsWithin(bytes int, src *column.Vector, selection []int32, start, end int
 		isTooMany := func(more int) bool { return spanBytes(src, start, start+more+1) > bytes }
 		return max(sort.Search(end-start, isTooMany), 1)
 	}
-	offsets, isBytes := src.Offsets, src.Type.IsBytes()
+	offsets, width := src.Offsets, elementWidth(src.Type)
 	for i, row := range selection[start:end] {
-		if isBytes {
-			bytes -= int(offsets[row+1] - offsets[row])
+		if width > 0 {
+			bytes -= width * int(offsets[row+1]-offsets[row])
 		} else {
 			bytes -= spanBytes(src, int(row), int(row)+1)
 		}
@@ -78,6 +79,18 @@ func rowsWithin(bytes int, src *column.Vector, selection []int32, start, end int
 		}
 	}
 	return end - start
+}
+
+// elementWidth is the bytes that each step of a type's offsets stands for, or 0 if that varies.
+func elementWidth(t *types.Type) int {
+	switch {
+	case t.IsBytes():
+		return 1
+	case t.Kind == types.Array:
+		return t.Fields[0].Type.Width()
+	default:
+		return 0
+	}
 }
 
 // spanBytes is about the Size of a Slice, without making one.
