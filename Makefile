@@ -15,9 +15,11 @@ WEED ?= $(or $(shell command -v weed),$(TOOLS)/seaweedfs/bin/weed)
 # For interop, as an S3 server that checks keys. micromamba installs it.
 RCLONE ?= $(TOOLS)/rclone/bin/rclone
 
-# The interpreters for test-versions: the oldest and the newest that we support.
-OLDEST_PYTHON ?= python3.10
-NEWEST_PYTHON ?= python3.14
+# The interpreters for test-versions: the oldest and the newest that we support. Unless one is on the PATH and runs,
+# micromamba installs it.
+python_at = $(or $(shell python$(1) -c 'import sys; print(sys.executable)' 2>/dev/null),$(TOOLS)/python-$(1)/bin/python)
+OLDEST_PYTHON ?= $(call python_at,3.10)
+NEWEST_PYTHON ?= $(call python_at,3.14)
 
 # The releases of Java Paimon that interop checks us against, and the pypaimon that goes with each.
 PAIMON_VERSIONS ?= $(or $(PAIMON_VERSION),2.0.0 2.1.1)
@@ -120,7 +122,7 @@ dist: $(VENV)/.installed-release ## Build the sdist, and a wheel from it, into d
 check-install: dist ## Run the main job from the wheel, the sdist and a git URL, each in a new environment
 	PYTHON=$(PYTHON) PATH="$(CURDIR)/$(BIN):$$PATH" .ci/check-install
 
-test-versions: dist ## Test the wheel on the oldest and the newest Python and pyarrow that we support
+test-versions: dist $(filter $(TOOLS)/%,$(OLDEST_PYTHON) $(NEWEST_PYTHON)) ## Test the wheel on the oldest and the newest Python and pyarrow that we support
 	.ci/test-wheel $(OLDEST_PYTHON) dist/*.whl 'pyarrow==16.0.*' 'numpy<2'
 	.ci/test-wheel $(NEWEST_PYTHON) dist/*.whl
 
@@ -188,6 +190,9 @@ $(INTEROP)/venv-%/.installed:
 	$(PYTHON) -m venv $(@D)
 	$(@D)/bin/python -m pip install --quiet --disable-pip-version-check pypaimon==$(or $(PYPAIMON_FOR_$*),$*)
 	touch $@
+
+$(TOOLS)/python-%/bin/python:
+	micromamba create --yes --quiet --prefix $(TOOLS)/python-$* --channel conda-forge python=$*
 
 $(TOOLS)/jdk/bin/mvn:
 	micromamba create --yes --quiet --prefix $(TOOLS)/jdk --channel conda-forge openjdk=17 maven

@@ -37,8 +37,8 @@ class BuildLibrary(setuptools_golang._get_build_ext_cls(build_ext, GO_MODULE)):
         os.environ.setdefault("SETUPTOOLS_GOLANG_GOPATH", go_env("GOPATH"))
         os.environ.update(CGO_ENABLED="1", GOFLAGS=f"{go_env('GOFLAGS')} -trimpath -v")
 
-        # Its C flags are for Python extensions, and replace Go's own. Without them C is optimised, and the packages that
-        # `make` has compiled need no second compile.
+        # Its C flags are for Python extensions, and replace Go's own. Without them C is optimised, and the packages
+        # that `make` has compiled need no second compile.
         self.compiler.include_dirs = []
         setuptools_golang._get_ldflags = lambda: ""
         self.build_lib = os.path.abspath(self.build_lib)

@@ -27,6 +27,7 @@ jobs:
           distribution: temurin
           java-version: "17"
       - uses: mamba-org/setup-micromamba@v2
+      - run: sudo apt-get update && sudo apt-get install --yes gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user
       - run: .ci/run
 
   services:
