@@ -65,7 +65,7 @@ type Range struct {
 type history struct {
 	store     *meta.Store
 	snapshots []int64
-	// kept is the snapshots, after any long-lived changelogs that can serve the mode.
+	// kept is the snapshots, and any long-lived changelogs that can serve the mode in the place of others.
 	kept []int64
 	// newest is the table's latest snapshot, if this is only a span of its history.
 	newest int64
@@ -181,17 +181,20 @@ func listHistory(ctx context.Context, store *meta.Store, withChangelogs bool) (h
 	if err != nil {
 		return nil, err
 	}
-	if err := store.CheckNewestToRead(ctx, slices.Max(append([]int64{0}, h.snapshots...))); err != nil {
+	latest := slices.Max(append([]int64{0}, h.snapshots...))
+	if err := store.CheckNewestToRead(ctx, latest); err != nil {
 		return nil, err
 	}
-	if withChangelogs && len(h.snapshots) > 0 && h.snapshots[0] > 1 {
+	if withChangelogs && int64(len(h.snapshots)) < latest {
 		h.kept, err = store.IDs(ctx, meta.Changelogs)
 		if err != nil {
 			return nil, err
 		}
-		h.kept = slices.DeleteFunc(h.kept, func(id int64) bool { return id >= h.snapshots[0] })
+		h.kept = slices.DeleteFunc(h.kept, func(id int64) bool { return id > latest })
 	}
 	h.kept = append(h.kept, h.snapshots...)
+	slices.Sort(h.kept)
+	h.kept = slices.Compact(h.kept)
 	return h, nil
 }
 
@@ -223,7 +226,9 @@ func (h *history) missing(id int64) error {
 // load reads a commit from its snapshot, or from the long-lived changelog that it has become.
 func (h *history) load(ctx context.Context, id int64) (*spec.Snapshot, error) {
 	snapshot, err := h.store.Snapshot(ctx, id)
-	if errors.Is(err, fault.NotFound) && id < h.snapshots[0] && id >= h.kept[0] {
+	_, isKept := slices.BinarySearch(h.kept, id)
+	_, isSnapshot := slices.BinarySearch(h.snapshots, id)
+	if errors.Is(err, fault.NotFound) && isKept && !isSnapshot {
 		snapshot, err = h.store.Changelog(ctx, id)
 	}
 	if errors.Is(err, fault.NotFound) {
@@ -246,7 +251,7 @@ func (h *history) locate(ctx context.Context, bound scan.Bound, ifOpen int64) (i
 	case bound.TimestampMillis == nil:
 		snapshot, err = scan.Travel(ctx, h.store, bound)
 	default:
-		snapshot, err = scan.LastAtOrBefore(ctx, h.kept, *bound.TimestampMillis, h.load)
+		snapshot, err = scan.CurrentAt(ctx, h.kept, *bound.TimestampMillis, h.load)
 		if snapshot == nil && err == nil && h.oldestStart(Delta) > 0 {
 			err = fault.Missing(fault.Snapshot, "",
 				"the range reaches back to %s, into commits of %s that have expired; %s",

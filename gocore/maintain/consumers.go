@@ -133,30 +133,28 @@ func ResetConsumer(ctx context.Context, store *meta.Store, name string, nextSnap
 	if _, err := store.LatestSchema(ctx); err != nil {
 		return err
 	}
-	oldest, newest, err := readableRange(ctx, store)
+	readable, err := readableIDs(ctx, store)
 	if err != nil {
 		return err
 	}
-	if nextSnapshot < oldest || nextSnapshot > newest+1 {
+	// The one that will be committed next can be read too.
+	readable = append(readable, slices.Max(append(readable, 0))+1)
+	if !slices.Contains(readable, nextSnapshot) {
 		return fault.Missing(fault.Snapshot, strconv.FormatInt(nextSnapshot, 10),
 			"%s has no snapshot %d for the consumer %s to read next; choose one from %d to %d",
-			store, nextSnapshot, name, oldest, newest+1)
+			store, nextSnapshot, name, slices.Min(readable), slices.Max(readable))
 	}
 	return store.MoveConsumer(ctx, name, spec.Consumer{NextSnapshot: nextSnapshot})
 }
 
-// readableRange returns the ids of the first and last snapshot or changelog, or 1 and 0 if there is none.
-func readableRange(ctx context.Context, store *meta.Store) (oldest, newest int64, err error) {
+// readableIDs returns the ids of the snapshots and changelogs.
+func readableIDs(ctx context.Context, store *meta.Store) ([]int64, error) {
 	snapshots, err := store.IDs(ctx, meta.Snapshots)
 	if err != nil {
-		return 0, 0, err
+		return nil, err
 	}
 	changelogs, err := store.IDs(ctx, meta.Changelogs)
-	ids := slices.Concat(snapshots, changelogs)
-	if err != nil || len(ids) == 0 {
-		return 1, 0, err
-	}
-	return slices.Min(ids), slices.Max(ids), nil
+	return slices.Concat(snapshots, changelogs), err
 }
 
 // DeleteConsumer removes a consumer, even a damaged one. The next expiry frees what it held.

@@ -42,7 +42,7 @@ func Travel(ctx context.Context, store *meta.Store, at Bound) (*spec.Snapshot, e
 		wanted = fmt.Sprint(*at.Snapshot)
 	case at.TimestampMillis != nil:
 		wanted = "at or before " + SpellMillis(*at.TimestampMillis)
-		found, err = LastAtOrBefore(ctx, ids, *at.TimestampMillis, store.Snapshot)
+		found, err = CurrentAt(ctx, ids, *at.TimestampMillis, store.Snapshot)
 	default:
 		wanted = fmt.Sprintf("whose watermark has reached %d", *at.Watermark)
 		found, err = firstAtWatermark(ctx, store, ids, *at.Watermark)
@@ -67,7 +67,12 @@ func SpellKept(ids []int64) string {
 	if len(ids) == 0 {
 		return "it has no snapshots yet"
 	}
-	return fmt.Sprintf("the earliest snapshot left is %d and the latest is %d", ids[0], ids[len(ids)-1])
+	earliest, latest := ids[0], ids[len(ids)-1]
+	kept := fmt.Sprintf("the earliest snapshot left is %d and the latest is %d", earliest, latest)
+	if int64(len(ids)) <= latest-earliest {
+		kept += ", but some between them are gone"
+	}
+	return kept
 }
 
 // searchByHalves is LastAtOrBefore for snapshots whose times ascend too.

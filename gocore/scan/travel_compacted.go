@@ -25,7 +25,11 @@ func Current(ctx context.Context, store *meta.Store, options spec.Options) (*spe
 	}
 	// Flink compacts fully at every so many checkpoints, and a batch job at its end.
 	every := max(option.FullCompactionCommits.In(options), 1)
-	for _, id := range slices.Backward(ids) {
+	for i, id := range slices.Backward(ids) {
+		if i+1 < len(ids) && ids[i+1] != id+1 {
+			// The last compaction may have been in the gap.
+			break
+		}
 		snapshot, err := store.Snapshot(ctx, id)
 		if errors.Is(err, fault.NotFound) {
 			break

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"math"
 	"slices"
+	"strconv"
 
 	"github.com/paimon-go/paimon_go/gocore/fault"
 	"github.com/paimon-go/paimon_go/gocore/spec"
@@ -44,6 +45,33 @@ func LastAtOrBefore(
 		}
 	}
 	return found, nil
+}
+
+// CurrentAt is LastAtOrBefore for a caller that needs the table as it was at the time. It fails with fault.NotFound if
+// the time falls into a gap among the ids.
+func CurrentAt(
+	ctx context.Context, ids []int64, millis int64, load func(context.Context, int64) (*spec.Snapshot, error),
+) (*spec.Snapshot, error) {
+	found, err := LastAtOrBefore(ctx, ids, millis, load)
+	if found == nil || err != nil {
+		return nil, err
+	}
+	if err := CheckNoGapAfter(ids, found.ID, SpellMillis(millis)); err != nil {
+		return nil, err
+	}
+	return found, nil
+}
+
+// CheckNoGapAfter fails with fault.NotFound if a gap follows the snapshot that a search among ascending ids found for
+// some point in history. One that is missing may have been the right one.
+func CheckNoGapAfter(ids []int64, found int64, point string) error {
+	at, isNext := slices.BinarySearch(ids, found+1)
+	if isNext || at == len(ids) {
+		return nil
+	}
+	return fault.Missing(fault.Snapshot, strconv.FormatInt(found+1, 10),
+		"cannot tell which snapshot was the latest at %s, since those between %d and %d are gone; "+
+			"choose a later point, or give a snapshot's id", point, found, ids[at])
 }
 
 // timesAscend compares the first of some snapshots, the last, and those at doubling distances between them.

@@ -105,7 +105,7 @@ func (s *Scan) pinOtherHistory(
 	case s.pin.Range != nil:
 		other.Range, err = audit.Resolve(ctx, store, options, *selector.Between, request.Mode)
 	case at.Snapshot != nil:
-		other.Snapshot, err = scan.LastAtOrBefore(ctx, ids, s.pin.Snapshot.TimeMillis, store.Snapshot)
+		other.Snapshot, err = scan.CurrentAt(ctx, ids, s.pin.Snapshot.TimeMillis, store.Snapshot)
 		if other.Snapshot == nil && err == nil {
 			other.Snapshot, err = scan.Travel(ctx, store, scan.Bound{Snapshot: new(int64(1))})
 		}

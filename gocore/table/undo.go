@@ -2,6 +2,7 @@ package table
 
 import (
 	"context"
+	"fmt"
 	"math"
 	"slices"
 	"time"
@@ -101,7 +102,7 @@ func (t *Table) lastAtWatermark(ctx context.Context, watermark int64) (*spec.Sna
 			return nil, err
 		}
 		if reached := snapshot.Watermark; reached != nil && *reached != math.MinInt64 && *reached <= watermark {
-			return snapshot, nil
+			return snapshot, scan.CheckNoGapAfter(ids, id, fmt.Sprint("the watermark ", watermark))
 		}
 	}
 	return nil, fault.Missing(fault.Snapshot, "", "%s has no snapshot with a watermark of %d or less", t.store, watermark)
