@@ -42,7 +42,8 @@ func CreateBranch(ctx context.Context, store *meta.Store, name string, tag *stri
 	if err == nil {
 		return nil
 	}
-	if _, undoErr := deleteBranch(withoutWarnings(ctx), b, name, false); undoErr != nil {
+	_, undoErr := deleteBranch(withoutWarnings(ctx), b, name, false)
+	if undoErr != nil {
 		return fmt.Errorf("%w; the unfinished branch %s could not be taken back, so delete it", err, name)
 	}
 	return err

@@ -62,27 +62,11 @@ func Pin(ctx context.Context, store *meta.Store, snapshot *spec.Snapshot, forCom
 	return name, err
 }
 
-// holderOf returns a snapshot or tag that holds a commit, with its file's bytes.
+// holderOf is Branch.HolderOf for a commit that must still be there.
 func holderOf(ctx context.Context, b *liveness.Branch, commit *spec.Snapshot) (*liveness.Holder, error) {
-	holds := func(h *liveness.Holder) (_ bool, err error) {
-		h.Snapshot, err = h.Read(ctx)
-		if errors.Is(err, fault.NotFound) || errors.Is(err, fault.Corrupt) {
-			return false, nil
-		}
-		return err == nil && liveness.SameCommit(h.Snapshot, commit), err
-	}
-	own := b.Numbered(meta.Snapshots, commit.ID)
-	if found, err := holds(own); found || err != nil {
-		return own, err
-	}
-	tags, err := b.List(ctx, meta.Tags)
-	if err != nil {
-		return nil, err
-	}
-	for _, tag := range tags {
-		if found, err := holds(tag); found || err != nil {
-			return tag, err
-		}
+	h, err := b.HolderOf(ctx, commit)
+	if h != nil || err != nil {
+		return h, err
 	}
 	return nil, fault.Missing(fault.Snapshot, strconv.FormatInt(commit.ID, 10),
 		"snapshot %d of %s was removed meanwhile, so nothing was changed", commit.ID, b)

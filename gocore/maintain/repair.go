@@ -169,8 +169,9 @@ func (r *repairRun) findOutOfReach(ctx context.Context, problems []Problem) (boo
 				return false, err
 			}
 			isOutOfReach = len(names) == 0
-		} else if entry, err := b.FS.Stat(ctx, p.Path); err == nil && entry.IsLink && p.Kind == "damaged" {
-			isOutOfReach = true
+		} else if p.Kind == "damaged" {
+			entry, err := b.FS.Stat(ctx, p.Path)
+			isOutOfReach = isOutOfReach || (err == nil && entry.IsLink)
 		}
 		if isOutOfReach {
 			r.say("change nothing, since %s may only be out of reach; mount it, or finish the copy", p.Path)

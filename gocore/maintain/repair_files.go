@@ -45,7 +45,8 @@ func (r *repairRun) dropLostFiles(ctx context.Context) (err error) {
 		if err != nil {
 			return err
 		}
-		if outOfReach, err := r.findOutOfReach(ctx, missing); outOfReach || err != nil {
+		outOfReach, err := r.findOutOfReach(ctx, missing)
+		if outOfReach || err != nil {
 			return err
 		}
 	}

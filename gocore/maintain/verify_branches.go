@@ -33,7 +33,8 @@ func (v *verifier) checkBranch(ctx context.Context, store *meta.Store) error {
 	b, cause := liveness.OpenListed(ctx, store)
 	if cause != nil {
 		path := store.Dir(meta.Schemas)
-		if ids, _ := store.IDs(ctx, meta.Schemas); len(ids) > 0 {
+		ids, _ := store.IDs(ctx, meta.Schemas)
+		if len(ids) > 0 {
 			path = store.Path(meta.Schemas, ids[len(ids)-1])
 		}
 		return v.findings.addOfBranch(store, path, cause)
@@ -79,10 +80,11 @@ func (v *verifier) checkConsumers(ctx context.Context, store *meta.Store) error 
 
 // checkNewest checks that the newest snapshot that was listed is the latest, to us and to Java.
 func (v *verifier) checkNewest(ctx context.Context, b *liveness.Branch, newest int64) error {
-	if cause := b.CheckNewest(ctx, newest); cause != nil {
+	cause := b.CheckNewest(ctx, newest)
+	if cause != nil {
 		return v.findings.addOfBranch(b.Store, b.Dir(meta.Snapshots), cause)
 	}
-	cause := strayLatest(ctx, b.Store, newest)
+	cause = strayLatest(ctx, b.Store, newest)
 	return v.findings.addOfBranch(b.Store, storage.Join(b.Dir(meta.Snapshots), meta.LatestHint), cause)
 }
 

@@ -54,9 +54,8 @@ func (s *Scan) firstExpired(ctx context.Context) (int64, error) {
 		if state == nil {
 			continue
 		}
-		isIt := func(held *spec.Snapshot) bool { return liveness.SameCommit(held, state) }
-		held, err := findHeld(ctx, b, b.Numbered(meta.Snapshots, state.ID), isIt)
-		if held == nil || err != nil {
+		holder, err := b.HolderOf(ctx, state)
+		if holder == nil || err != nil {
 			return state.ID, err
 		}
 	}
@@ -69,26 +68,6 @@ func keepsChanges(ctx context.Context, b *liveness.Branch, id int64) bool {
 		_, err := b.Numbered(family, id).Read(ctx)
 		return !errors.Is(err, fault.NotFound)
 	})
-}
-
-// findHeld returns a wanted snapshot that a tag or one other holder has, or nil.
-func findHeld(
-	ctx context.Context, b *liveness.Branch, other *liveness.Holder, wanted func(*spec.Snapshot) bool,
-) (*spec.Snapshot, error) {
-	holders, err := b.List(ctx, meta.Tags)
-	if err != nil {
-		return nil, err
-	}
-	holders = append(holders, other)
-	if err := liveness.Load(ctx, holders...); err != nil {
-		return nil, err
-	}
-	for _, holder := range holders {
-		if holder.Err == nil && wanted(holder.Snapshot) {
-			return holder.Snapshot, nil
-		}
-	}
-	return nil, nil
 }
 
 // explainingStream passes a stream's failure through explainMissing.

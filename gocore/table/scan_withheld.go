@@ -84,9 +84,12 @@ func (r commitRef) find(ctx context.Context, store *meta.Store) (*spec.Snapshot,
 	if err != nil {
 		return nil, err
 	}
-	snapshot, err = findHeld(ctx, branch, branch.Numbered(meta.Changelogs, r.ID), r.is)
-	if snapshot != nil || err != nil {
-		return snapshot, err
+	holder, err := branch.Find(ctx, r.ID, r.is, meta.Tags, meta.Changelogs)
+	if err != nil {
+		return nil, err
+	}
+	if holder != nil {
+		return holder.Snapshot, nil
 	}
 	return nil, fault.Missing(fault.Snapshot, strconv.FormatInt(r.ID, 10),
 		"snapshot %d of %s has expired or been removed since this scan was made; make a new scan", r.ID, store)

@@ -59,7 +59,8 @@ func (s *Survey) unlessMoved(ctx context.Context, cause error) error {
 	if !errors.Is(cause, fault.NotFound) {
 		return cause
 	}
-	if vanished, _ := s.Latest.Vanished(ctx); vanished {
+	vanished, _ := s.Latest.Vanished(ctx)
+	if vanished {
 		return ErrMoved
 	}
 	return cause

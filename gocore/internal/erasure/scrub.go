@@ -119,7 +119,8 @@ func (c *scrub) prepare(ctx context.Context, state *commit.State) (*commit.Chang
 	err := c.update(ctx, state)
 	if errors.Is(err, fault.NotFound) {
 		// Another client may have compacted the same files, and expired them.
-		if latest, _ := c.store.LatestSnapshot(ctx); latest != nil && latest.ID != state.ID() {
+		latest, _ := c.store.LatestSnapshot(ctx)
+		if latest != nil && latest.ID != state.ID() {
 			return nil, ErrMoved
 		}
 	}
