@@ -15,12 +15,12 @@ import (
 type Bounds struct {
 	// StepHolders and StepFiles end a step. StepFiles also bounds the manifest entries that are read ahead.
 	StepHolders, StepFiles int
-	// RememberedFiles is how many unneeded files are kept from the first look through the range. The rest are found
-	// again.
+	// RememberedFiles is how many unneeded files are kept from the first look through the range, at about 60 bytes
+	// each. The rest are found again.
 	RememberedFiles int
 }
 
-var defaultBounds = Bounds{StepHolders: 1000, StepFiles: 1 << 15, RememberedFiles: 1 << 17}
+var defaultBounds = Bounds{StepHolders: 1000, StepFiles: 1 << 15, RememberedFiles: 1 << 20}
 
 type boundsKey struct{}
 
@@ -52,8 +52,8 @@ type expiringRange struct {
 
 	// addedAgainAt has, for a file that one holder released, the index of the last that gained it again.
 	addedAgainAt map[liveness.Fingerprint]int
-	// remembered is what the first few holders release, so that a short range is read only once.
-	remembered []lastUse
+	// remembered is what the first holders release, so that all but the longest ranges are read only once.
+	remembered rememberedFiles
 }
 
 // newExpiringRange reads every survivor, and then looks through the whole range. It changes nothing.
@@ -62,6 +62,7 @@ func newExpiringRange(
 ) (*expiringRange, error) {
 	r := &expiringRange{
 		branch: b, holders: holders, survivors: liveness.NewSurvivors(b), addedAgainAt: map[liveness.Fingerprint]int{},
+		remembered: rememberedFiles{templateOf: map[templateKey]int{}},
 	}
 	r.survivors.Exclude(func(h *liveness.Holder) bool {
 		return len(holders) > 0 && h.Branch == b && h.Family == p.family && h.ID <= liveness.NewestID(holders)
@@ -104,9 +105,8 @@ func (r *expiringRange) lookThrough(ctx context.Context) error {
 			return err
 		}
 		released.Add(files...)
-		if room > 0 {
-			r.remembered = append(r.remembered, lastUse{v.Holder, files})
-			room -= len(files)
+		if r.remembered.count < room {
+			r.remembered.add(files)
 		}
 		return nil
 	})
@@ -139,13 +139,12 @@ func candidatesOf(ctx context.Context, v *liveness.Visit, survivors *liveness.Su
 // eachLastUse passes on every holder, oldest first. A file comes once, with the last holder that needs it. It can be
 // called only once.
 func (r *expiringRange) eachLastUse(ctx context.Context, each func(lastUse) error) error {
-	for i, use := range r.remembered {
-		r.remembered[i] = lastUse{}
-		if err := each(lastUse{use.holder, r.withoutAddedAgain(use.files, i)}); err != nil {
+	first := len(r.remembered.byHolder)
+	for i, h := range r.holders[:first] {
+		if err := each(lastUse{h, r.withoutAddedAgain(r.remembered.take(i), i)}); err != nil {
 			return err
 		}
 	}
-	first := len(r.remembered)
 	return liveness.Walk(ctx, r.holders[first:], liveness.WalkOptions{}, func(v *liveness.Visit) error {
 		files, err := candidatesOf(ctx, v, r.survivors)
 		if err != nil {
