@@ -3,7 +3,7 @@
 //	go run ./benchmarks/s3latency DIR
 //
 // DIR holds the benchmark tables backlog and orders, and is not changed. The exit status is 1 if expiring
-// backlog waits on the store for more than 15 s. Waiting is the time in which any request is unanswered.
+// backlog takes more than 4 s, or goes wrong. Waiting is the time in which any request is unanswered.
 package main
 
 import (
@@ -19,12 +19,13 @@ import (
 	"time"
 
 	"github.com/paimon-go/paimon_go/gocore/maintain"
+	"github.com/paimon-go/paimon_go/gocore/meta"
 	"github.com/paimon-go/paimon_go/gocore/scan"
 	"github.com/paimon-go/paimon_go/gocore/table"
 	"github.com/paimon-go/paimon_go/tests_go/s3mock"
 )
 
-const expiryTarget = 15 * time.Second
+const expiryTarget = 4 * time.Second
 
 var latency = flag.Duration("latency", 20*time.Millisecond, "the delay of each request")
 
@@ -53,6 +54,13 @@ func (m *meter) change(requests int) {
 	m.peak = max(m.peak, m.active)
 }
 
+func (m *meter) read() (waiting time.Duration, peak int) {
+	m.change(0)
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.waiting, m.peak
+}
+
 // A job returns a word on what it did.
 type job func(context.Context, *table.Table) (string, error)
 
@@ -63,6 +71,24 @@ func expire(ctx context.Context, t *table.Table) (string, error) {
 		return "", err
 	}
 	return fmt.Sprintf("%d snapshots expired", len(result.IDs)), nil
+}
+
+// checkExpired fails unless one whole snapshot is left, and no file that it does not need.
+func checkExpired(ctx context.Context, t *table.Table) error {
+	ids, err := t.Store().IDs(ctx, meta.Snapshots)
+	if err != nil {
+		return err
+	}
+	verification, err := t.Verify(ctx, false)
+	if err != nil {
+		return err
+	}
+	orphans, err := maintain.RemoveOrphanFiles(ctx, t.Store(), maintain.OrphanOptions{OlderThan: new("now")})
+	if err == nil && (len(ids) != 1 || len(verification.Problems) > 0 || len(orphans.Files) > 0) {
+		return fmt.Errorf("the expiry left %d snapshots, %d problems and %d orphans",
+			len(ids), len(verification.Problems), len(orphans.Files))
+	}
+	return err
 }
 
 func auditLog(ctx context.Context, t *table.Table) (string, error) {
@@ -82,8 +108,9 @@ func auditLog(ctx context.Context, t *table.Table) (string, error) {
 	return fmt.Sprintf("%d rows", rows), records.Err()
 }
 
-// measure runs a job on a copy of a table, prints what it cost, and returns the waiting.
-func measure(title, dir string, run job) (time.Duration, error) {
+// measure runs a job on a copy of a table, prints what it cost, and returns how long it took. check, unless nil, then
+// judges the table.
+func measure(title, dir string, run job, check func(context.Context, *table.Table) error) (time.Duration, error) {
 	server := s3mock.Start()
 	defer server.Close()
 	err := fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
@@ -109,11 +136,15 @@ func measure(title, dir string, run job) (time.Duration, error) {
 		return 0, err
 	}
 	elapsed := time.Since(start)
-	server.Close() // It waits for the last handler, and so for the meter.
+	server.Inject(nil)
+	waiting, peak := m.read()
 	fmt.Printf("%s: %s, %d files fewer\n", title, outcome, files-len(server.Keys()))
 	fmt.Printf("  %.2f s, of which %.2f s waiting; up to %d requests at once\n  requests: %v\n",
-		elapsed.Seconds(), m.waiting.Seconds(), m.peak, server.Counts())
-	return m.waiting, nil
+		elapsed.Seconds(), waiting.Seconds(), peak, server.Counts())
+	if check == nil {
+		return elapsed, nil
+	}
+	return elapsed, check(ctx, t)
 }
 
 func main() {
@@ -121,14 +152,14 @@ func main() {
 	if flag.Parse(); flag.NArg() != 1 {
 		log.Fatal("usage: s3latency [-latency 20ms] DIR")
 	}
-	if _, err := measure("audit log of orders", filepath.Join(flag.Arg(0), "orders"), auditLog); err != nil {
+	if _, err := measure("audit log of orders", filepath.Join(flag.Arg(0), "orders"), auditLog, nil); err != nil {
 		log.Fatal(err)
 	}
-	waiting, err := measure("expiry of backlog", filepath.Join(flag.Arg(0), "backlog"), expire)
+	elapsed, err := measure("expiry of backlog", filepath.Join(flag.Arg(0), "backlog"), expire, checkExpired)
 	if err != nil {
 		log.Fatal(err)
 	}
-	if waiting > expiryTarget {
-		log.Fatalf("expiry waited for more than %s", expiryTarget)
+	if elapsed > expiryTarget {
+		log.Fatalf("expiry took more than %s", expiryTarget)
 	}
 }

@@ -39,9 +39,15 @@ type choice struct {
 
 func (c *choice) expiring() []*liveness.Holder { return c.holders[:c.taken] }
 
-// countBelow counts the holders whose id is less than id.
-func (c *choice) countBelow(id int64) int {
-	return sort.Search(len(c.holders), func(i int) bool { return c.holders[i].ID >= id })
+// countBelow counts those of some ascending holders whose id is less than id.
+func countBelow(holders []*liveness.Holder, id int64) int {
+	return sort.Search(len(holders), func(i int) bool { return holders[i].ID >= id })
+}
+
+// hasID reports whether one of some ascending holders has an id.
+func hasID(holders []*liveness.Holder, id int64) bool {
+	at := countBelow(holders, id)
+	return at < len(holders) && holders[at].ID == id
 }
 
 // choose picks as Java does, by arithmetic on ids, but takes them from a listing or a server and not from the hints.
@@ -53,16 +59,16 @@ func choose(ctx context.Context, b *liveness.Branch, p policy, expiredAlready in
 	}
 	if p.through > 0 && p.family == meta.Changelogs {
 		// The latest snapshot stands in for a changelog that stays.
-		c.holders = append(c.holders[:c.countBelow(latest)], b.Numbered(meta.Snapshots, latest))
+		c.holders = append(c.holders[:countBelow(c.holders, latest)], b.Numbered(meta.Snapshots, latest))
 	}
 	newestKept, err := newestWithFile(ctx, b, c, p.family)
 	if err != nil {
 		return nil, err
 	}
-	most := min(c.countBelow(latest-p.RetainMin.Value+1), c.countBelow(newestKept))
-	least := min(c.countBelow(latest-p.RetainMax.Value+1), most)
+	most := min(countBelow(c.holders, latest-p.RetainMin.Value+1), countBelow(c.holders, newestKept))
+	least := min(countBelow(c.holders, latest-p.RetainMax.Value+1), most)
 	if p.through > 0 {
-		most = min(most, c.countBelow(p.through+1))
+		most = min(most, countBelow(c.holders, p.through+1))
 		least = most
 	}
 	c.due, err = c.countOld(ctx, p, least, most)
@@ -76,7 +82,7 @@ func choose(ctx context.Context, b *liveness.Branch, p policy, expiredAlready in
 	}
 	c.unheld = c.due
 	for _, hold := range c.holds {
-		c.unheld = min(c.unheld, c.countBelow(hold.from))
+		c.unheld = min(c.unheld, countBelow(c.holders, hold.from))
 	}
 
 	allowed := p.MaxDeletes.Value - expiredAlready

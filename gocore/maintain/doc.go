@@ -27,12 +27,37 @@
 // Orphan removal has no leaving holders. Its candidates are a listing of old files, made before the survivors are read,
 // so that a file which is committed in between counts as needed.
 //
+// # Batches
+//
+// Expiry frees ids, and both a slow writer and a reader with a stale LATEST must be able to tell. If snapshots go in
+// order, that is easy: while N is stored, N+1 has not expired. On a disk they do. On a remote store that would cost a
+// round trip each, so there the ids form batches of 32 (see meta.NextBatch), and one request removes a batch. Such a
+// request has no order, and a failure or a kill may leave any part of it undone. Three rules contain that:
+//
+//  1. A batch starts only when every earlier one is gone. So only the oldest batch can have gaps.
+//  2. It goes at once only if the first snapshot of the next batch is listed, and is no later than the oldest that
+//     stays. Otherwise it goes in order. So that snapshot shows to anyone, without a hint or a listing, that the
+//     history goes on after a gap. A rollback that would take it away is refused.
+//  3. No other file of a step is deleted until all of its snapshots are gone. So those around a gap are whole.
+//
+// This is what a gap means to each who meets it, until the next expiry takes the rest of the batch:
+//
+//	Our writers, readers   They never take the snapshot before it for the latest, nor leave LATEST there: see meta.
+//	Time travel, ranges    A time or a range that falls into the gap is refused, never given the snapshot before it.
+//	Followers              They read the long-lived changelog, which is written before the batch goes, or else fail.
+//	Tags, branches         Their makers check the source itself, so the order does not matter to them.
+//	Java's readers         A read of the latest, of a tag or by id is not affected. A search by time may fail.
+//	Java's expiry          It passes over missing ids. Its 50 ids a run reach past the batch, and so close the gap.
+//
+// Long-lived changelogs go in the same batches. No commit depends on their order.
+//
 // # Invariants
 //
 //   - A holder that is listed is whole. A crash leaves at worst some orphans.
 //   - Damage never becomes deletion. If a survivor cannot be read, or a branch shows that it has lost snapshots, no
 //     file is freed. A tag or branch can be removed all the same, or one broken tag would block upkeep for good.
-//   - The ids that expiry leaves have no gap, and LATEST is true before an id is freed. Java relies on both.
+//   - LATEST is true before an id is freed, and an expiry that finishes leaves no gap in the ids. Java relies on both.
+//   - If snapshot N is stored although N+1 has expired, the first snapshot of the next batch is stored too.
 //   - A hint never says which snapshots there are. A LATEST above the newest snapshot is evidence of a loss, and is
 //     never overwritten by upkeep. A commit replaces it with a note, which stops upkeep just the same.
 //   - Under a catalog's server, the latest snapshot is the server's, and a tag, branch or consumer counts if either
@@ -45,19 +70,24 @@
 //   - Deleting the data first and the snapshot last. It leaves no orphans, but a crash leaves a listed snapshot without
 //     its rows, and a tag made meanwhile has no way to notice.
 //   - One set of all the files that expiring snapshots need. Its memory grows with the backlog, not with the table.
+//   - Moving EARLIEST past a batch before it goes. Java would see no gap, but its expiry would never take what a kill
+//     leaves, and would delete the files of those snapshots. Nor could a commit rely on a hint that any slow expiry
+//     may set back.
 //   - A lock. Java's expiry, tags and branches take none, so it would guard only against ourselves.
 //
 // # What the protocol cannot prevent
 //
 // Java does not check its source after writing a tag, nor its parent after writing a snapshot. A tag that it makes of a
 // snapshot in the moment of expiry can lose its files, and a commit of its that pauses across two others and an expiry
-// is lost (see strayLatest). Both happen under Java's own expiry too. Nor can anything here see a copy of the table
+// is lost (see strayLatest). Both happen under Java's own expiry too. A writer that checks only its parent, as releases
+// of this client without batches do, loses such a commit if it also lands in a gap. So can any writer, if a rollback
+// into a batch runs at the very time at which that batch fails in part. Nor can anything here see a copy of the table
 // that shares its external files (see outsideFiles).
 //
 // # Where to look
 //
 //	Which snapshots go     retention.go, choose.go, consumers.go
-//	Expiry                 expire.go, expiring.go, changelogs.go, hints.go; its preview in plan.go
+//	Expiry                 expire.go, expiring.go, batches.go, changelogs.go, hints.go; its preview in plan.go
 //	Tags and branches      tags*.go, branches*.go, removal.go, iceberg.go
 //	Going back             rollback.go, forward*.go; the tags that a restore leaves in pins.go
 //	Orphans                orphans.go, places.go

@@ -11,7 +11,6 @@ import (
 	"github.com/paimon-go/paimon_go/gocore/meta"
 	"github.com/paimon-go/paimon_go/gocore/parallel"
 	"github.com/paimon-go/paimon_go/gocore/predicate"
-	"github.com/paimon-go/paimon_go/gocore/storage"
 )
 
 // EraseOptions say what Erase does. The zero value previews.
@@ -270,16 +269,11 @@ func (r *eraseRun) expireHistory(ctx context.Context) (changed bool, err error) 
 
 // expireThrough expires all of a family up to an id, whatever the table's retention, and makes no changelog of any.
 func expireThrough(ctx context.Context, b *liveness.Branch, family meta.Family, last int64) ([]int64, error) {
-	d, err := newDeleter(b)
-	if err != nil {
-		return nil, err
-	}
 	p := policy{family: family, heedsConsumers: true, through: last}
 	p.RetainMin.Value, p.MaxDeletes.Value = 1, Unlimited
-	e := &expiry{branch: b, policy: p, deleter: d, outside: newOutsideFiles(b.Store), result: &Expiry{}}
-	err = retryWhileChanged(b.Store, func() error { return e.attempt(ctx) })
-	e.outside.warn(ctx, false)
-	return e.result.IDs, err
+	result := &Expiry{}
+	err := expireInto(ctx, result, b, p)
+	return result.IDs, err
 }
 
 // dropChangelogHintsOfNothing deletes the hints once there is no changelog, since Java would look for the one
@@ -289,9 +283,7 @@ func dropChangelogHintsOfNothing(ctx context.Context, store *meta.Store) error {
 	if err != nil || len(ids) > 0 {
 		return err
 	}
-	dir := store.Dir(meta.Changelogs)
-	_, err = store.FS.Delete(ctx, storage.Join(dir, meta.EarliestHint), storage.Join(dir, meta.LatestHint))
-	return err
+	return store.RemoveHints(ctx, meta.Changelogs)
 }
 
 func (r *eraseRun) isPin(h *erasure.Holding) bool {

@@ -9,7 +9,6 @@ import (
 	"github.com/paimon-go/paimon_go/gocore/fault"
 	"github.com/paimon-go/paimon_go/gocore/internal/liveness"
 	"github.com/paimon-go/paimon_go/gocore/meta"
-	"github.com/paimon-go/paimon_go/gocore/progress"
 )
 
 // Expiry is what an expiry did.
@@ -45,13 +44,7 @@ func expire(ctx context.Context, store *meta.Store, family meta.Family, retentio
 	if err != nil {
 		return result, err
 	}
-	d, err := newDeleter(b)
-	if err != nil {
-		return result, err
-	}
-	e := &expiry{branch: b, policy: p, deleter: d, outside: newOutsideFiles(store), result: result}
-	err = retryWhileChanged(store, func() error { return e.attempt(ctx) })
-	e.outside.warn(ctx, false)
+	err = expireInto(ctx, result, b, p)
 
 	expired := len(result.IDs)
 	switch {
@@ -66,7 +59,19 @@ func expire(ctx context.Context, store *meta.Store, family meta.Family, retentio
 	return result, err
 }
 
-// expiry is one call of ExpireSnapshots or ExpireChangelogs.
+// expireInto carries out a policy, and records in result how far it came.
+func expireInto(ctx context.Context, result *Expiry, b *liveness.Branch, p policy) error {
+	d, err := newDeleter(b)
+	if err != nil {
+		return err
+	}
+	e := &expiry{branch: b, policy: p, deleter: d, outside: newOutsideFiles(b.Store), result: result}
+	err = retryWhileChanged(b.Store, func() error { return e.attempt(ctx) })
+	e.outside.warn(ctx, false)
+	return err
+}
+
+// expiry is one call of expireInto.
 type expiry struct {
 	branch  *liveness.Branch
 	policy  policy
@@ -132,13 +137,15 @@ func (e *expiry) step(ctx context.Context, holders []*liveness.Holder, candidate
 	}
 	err := e.removeHolders(ctx, holders)
 	cutShort := errors.Is(err, errChanged)
+	if err != nil && e.policy.family == meta.Snapshots {
+		// A failure may have kept a rollback from being noticed.
+		reviveErr := reviveRolledBack(ctx, e.branch, holders)
+		if cutShort && reviveErr != nil {
+			return reviveErr
+		}
+	}
 	if err != nil && !cutShort {
 		return err
-	}
-	if cutShort && e.policy.family == meta.Snapshots {
-		if err := reviveRolledBack(ctx, e.branch, holders); err != nil {
-			return err
-		}
 	}
 	if err := mendHints(ctx, e.branch.Store, e.policy.family); err != nil {
 		return err
@@ -192,28 +199,4 @@ func (e *expiry) checkOldestKept(ctx context.Context) error {
 		return errChanged
 	}
 	return err
-}
-
-// removeHolders goes one at a time, oldest first, so that the ids left never have a gap, which Java cannot cope with.
-// That takes long on an object store, so it keeps looking out for a rollback.
-func (e *expiry) removeHolders(ctx context.Context, holders []*liveness.Holder) error {
-	const betweenChecks = 64
-	meter := progress.Start(ctx, "removing "+string(e.policy.family)+"s", int64(len(holders)))
-	for some := range slices.Chunk(holders, betweenChecks) {
-		for _, h := range some {
-			before := e.result.Files
-			if err := e.result.delete(ctx, e.branch.FS, ownFile(h)); err != nil {
-				return err
-			}
-			// One that was absent is another expiry's to report.
-			if e.result.Files > before {
-				e.result.IDs = append(e.result.IDs, h.ID)
-			}
-			meter.Add(1)
-		}
-		if err := e.checkOldestKept(ctx); err != nil {
-			return err
-		}
-	}
-	return nil
 }

@@ -95,6 +95,12 @@ func planForward(ctx context.Context, store *meta.Store, name string) (f *forwar
 	if len(f.other.snapshots) == 0 {
 		return nil, fault.InvalidArgument.Errorf("%s has no snapshot to publish; write to it first", f.other)
 	}
+	// Each of them is the latest for a moment.
+	for _, h := range f.other.snapshots {
+		if err := checkNoBatchIsCutShort(f.other.Branch, f.other.snapshots, h.ID); err != nil {
+			return nil, err
+		}
+	}
 	f.own, err = loadHistory(ctx, store)
 	if err != nil {
 		return nil, err

@@ -121,12 +121,14 @@ func (r *expiringRange) eachWithFiles(ctx context.Context, each func(*liveness.H
 	// Files are located for many holders at once, which lets an object store list a directory only once.
 	var uses []lastUse
 	var wanted []*liveness.File
+	bounds := boundsOf(ctx)
+	atOnce := min(bounds.RememberedFiles, 4*bounds.StepFiles)
 	return r.eachLastUse(ctx, func(use lastUse) error {
 		dir, name := storage.Split(use.holder.Path())
 		use.files = append(use.files, &liveness.File{Dirs: []string{dir}, Name: name, Kind: liveness.Kind(use.holder.Family)})
 		uses = append(uses, use)
 		wanted = append(wanted, use.files...)
-		if len(wanted) < boundsOf(ctx).RememberedFiles && !r.isLast(use.holder) {
+		if len(wanted) < atOnce && !r.isLast(use.holder) {
 			return nil
 		}
 		locations, err := liveness.Locate(ctx, r.branch.FS, wanted)
@@ -166,7 +168,7 @@ func (plan *Plan) addHeldSnapshots(ctx context.Context, b *liveness.Branch, p po
 		}
 	}
 	for _, hold := range c.holds {
-		addHold("consumer", hold.consumer, c.countBelow(hold.from), c.due)
+		addHold("consumer", hold.consumer, countBelow(c.holders, hold.from), c.due)
 	}
 	if p.MaxDeletes.Source == fromArgument {
 		addHold("limit", "max_deletes", c.taken, c.unheld)

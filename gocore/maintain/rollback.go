@@ -118,6 +118,9 @@ func listLater(ctx context.Context, b *liveness.Branch, last int64) (l *laterHol
 	if err != nil {
 		return nil, err
 	}
+	if err := checkNoBatchIsCutShort(b, l.snapshots, last); err != nil {
+		return nil, err
+	}
 	l.newest = liveness.NewestID(l.snapshots)
 	l.changelogs, err = b.List(ctx, meta.Changelogs)
 	if err != nil {
@@ -260,17 +263,18 @@ func (l *laterHolders) unlistOthers(ctx context.Context) error {
 // reviveRolledBack writes again the snapshot, among some that an expiry has just removed, to which a rollback went
 // meanwhile. None of its files has been deleted yet.
 func reviveRolledBack(ctx context.Context, b *liveness.Branch, removed []*liveness.Holder) error {
-	ids, err := b.Files().IDs(ctx, meta.Snapshots)
-	if err != nil || len(ids) > 0 {
+	inFiles, err := b.Files().IDs(ctx, meta.Snapshots)
+	if err != nil {
 		return err
 	}
 	latest, err := b.Hint(ctx, meta.Snapshots, meta.LatestHint)
 	if b.Server() != nil {
+		var ids []int64
 		ids, err = b.IDs(ctx, meta.Snapshots)
 		latest = slices.Max(append(ids, 0))
 	}
 	at := slices.IndexFunc(removed, func(h *liveness.Holder) bool { return h.ID == latest && h.Err == nil })
-	if err != nil || at < 0 {
+	if err != nil || at < 0 || slices.Max(append(inFiles, 0)) >= latest {
 		return err
 	}
 	data, err := removed[at].Snapshot.Marshal()
