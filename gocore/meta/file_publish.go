@@ -174,17 +174,25 @@ func (p filePublisher) isInHistory(ctx context.Context) (bool, error) {
 // lookAtParent is parentIsStored that first finds out whether expiry may have been at the batch of both snapshots.
 func (p filePublisher) lookAtParent(ctx context.Context) (stored, mayBeLeftOver bool, err error) {
 	ctx = p.store.OneLook(ctx)
-	if next := NextBatch(p.Parent.ID); p.store.isRemote() && next != p.Snapshot.ID {
-		if _, err := p.store.glance(ctx); err != nil {
-			return false, false, err
-		}
-		mayBeLeftOver, err = p.store.hasSnapshot(ctx, next)
-		if err != nil {
-			return false, false, err
-		}
+	mayBeLeftOver, err = p.gapMayFollow(ctx, p.Parent.ID)
+	if err != nil {
+		return false, false, err
 	}
 	stored, err = p.parentIsStored(ctx)
 	return stored, mayBeLeftOver, err
+}
+
+// gapMayFollow reports whether the id after a snapshot's may have expired before it. If not, finding the snapshot
+// afterwards shows that neither has.
+func (p filePublisher) gapMayFollow(ctx context.Context, id int64) (bool, error) {
+	next := NextBatch(id)
+	if !p.store.isRemote() || next == id+1 {
+		return false, nil
+	}
+	if _, err := p.store.glance(ctx); err != nil {
+		return false, err
+	}
+	return p.store.hasSnapshot(ctx, next)
 }
 
 // isInOldBatch is isInHistory for a snapshot whose parent is stored, though the next batch has begun. It never says
@@ -248,13 +256,15 @@ func (p filePublisher) writeHints(ctx context.Context) {
 }
 
 // writeLatest leaves a hint that does not mislead Java, which trusts it unless the next snapshot exists. That can go
-// wrong only if the hinted snapshot has expired, or was rolled back, by the time that a slow writer gets here.
+// wrong only if the hinted snapshot or the next has expired, or was rolled back, by the time that a slow writer gets
+// here.
 func (p filePublisher) writeLatest(ctx context.Context, id int64) error {
 	for {
 		if err := p.store.WriteHint(ctx, Snapshots, LatestHint, id); err != nil {
 			return err
 		}
-		if _, err := p.store.FS.Stat(ctx, p.store.Path(Snapshots, id)); !errors.Is(err, fault.NotFound) {
+		isSafe, err := p.isSafeHint(ctx, id)
+		if isSafe || err != nil {
 			return err
 		}
 		ids, err := p.store.IDs(ctx, Snapshots)
@@ -263,4 +273,13 @@ func (p filePublisher) writeLatest(ctx context.Context, id int64) error {
 		}
 		id = ids[len(ids)-1]
 	}
+}
+
+func (p filePublisher) isSafeHint(ctx context.Context, id int64) (bool, error) {
+	ctx = p.store.OneLook(ctx)
+	gapMayFollow, err := p.gapMayFollow(ctx, id)
+	if gapMayFollow || err != nil {
+		return false, err
+	}
+	return p.store.hasSnapshot(ctx, id)
 }

@@ -22,7 +22,7 @@ func (f *fixture) follow(after int64) *table.Follower {
 func TestRequestsOfSmallOperations(t *testing.T) {
 	for last, want := range map[int64]map[string]int{
 		3:    {"upsert": 10, "scan": 3, "step": 6, "poll": 1, "open and scan": 11, "open and upsert": 21},
-		long: {"upsert": 21, "scan": 10, "step": 15, "poll": 1, "open and scan": 18, "open and upsert": 32},
+		long: {"upsert": 22, "scan": 10, "step": 15, "poll": 1, "open and scan": 18, "open and upsert": 33},
 	} {
 		f, got := onS3(t), map[string]int{}
 		must(upsert(f.ours, 1))
