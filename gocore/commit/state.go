@@ -197,7 +197,8 @@ func (c *Committer) load(ctx context.Context, s *State) (err error) {
 		return !s.scope.mayMeet(fields, m.PartitionStats)
 	})
 	if s.scope.allowsPartial() {
-		if suffices, err := c.loadRecent(ctx, s, wanted); suffices || err != nil {
+		suffices, err := c.loadRecent(ctx, s, wanted)
+		if suffices || err != nil {
 			return err
 		}
 	}

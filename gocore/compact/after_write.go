@@ -88,6 +88,12 @@ func (c *Compactor) crowdedBuckets(
 	if c.writeOnly {
 		return nil
 	}
+	// If writes spread over many buckets, each has few recent files however many it has in all. So the whole is looked at
+	// once for every so many written buckets. A prime does not fall in step with a writer's habits.
+	const lookEvery = 251
+	if count := int64(len(chosen)); before.Partial && before.ID()*count%lookEvery < count {
+		return chosen
+	}
 	buckets, removed := byBucket(before, chosen), map[manifest.Identity]bool{}
 	unseen := map[manifest.Bucket]bool{}
 	for _, e := range written {

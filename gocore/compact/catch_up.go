@@ -20,14 +20,11 @@ type catchingUp struct {
 	factory *filewrite.Factory
 	// merges has what the compactions among those commits did to each bucket, in order.
 	merges map[manifest.Bucket][]rivalMerge
-	// edited has the buckets that lost a file in any other way. hasEdits says that some commit was neither an append nor
-	// a compaction, and so may have changed any deletion vector.
+	// hasEdits says that some commit was neither an append nor a compaction, and so may have changed any deletion
+	// vector. edited has the buckets that lost a file in such a commit or, where files have levels, gained one.
 	edited   map[manifest.Bucket]bool
 	hasEdits bool
 }
-
-// rivalMerge is what another writer's compaction did to a bucket.
-type rivalMerge struct{ inputs, outputs []manifest.Entry }
 
 // catchUp makes tasks that fit one state fit a later one, and returns those that are still to be committed.
 func (c *Compactor) catchUp(
@@ -67,26 +64,12 @@ func (u *catchingUp) readHistory(ctx context.Context, earlier, later *commit.Sta
 			switch {
 			case isCompaction:
 				u.merges[bucket] = append(u.merges[bucket], m)
-			case len(m.inputs) > 0:
+			case len(m.inputs) > 0, u.engine != nil:
 				u.edited[bucket] = true
 			}
 		}
 	}
 	return nil
-}
-
-func mergesIn(delta []manifest.Entry) map[manifest.Bucket]rivalMerge {
-	merges := map[manifest.Bucket]rivalMerge{}
-	for _, e := range delta {
-		m := merges[e.Bucket]
-		if e.Kind == manifest.Delete {
-			m.inputs = append(m.inputs, e)
-		} else {
-			m.outputs = append(m.outputs, e)
-		}
-		merges[e.Bucket] = m
-	}
-	return merges
 }
 
 // update makes a task fit its bucket as that is now, which is nil if it is empty.
@@ -112,11 +95,27 @@ func (u *catchingUp) update(ctx context.Context, s *staged, now *bucketFiles) (e
 	if err != nil {
 		return err
 	}
-	if len(without(slices.Concat(s.replaced, s.moved), now.files)) > 0 {
+	if len(without(slices.Concat(s.replaced, s.moved), now.files)) > 0 || !u.keepsRowCount(s, now) {
 		return u.conflict()
 	}
 	s.seen = now
 	return u.writeVectors(ctx, s)
+}
+
+// keepsRowCount reports whether a task's files show as many rows as those that they replace, wherever no merge is needed
+// to count them. Otherwise a row was hidden in a way that has not been followed.
+func (u *catchingUp) keepsRowCount(s *staged, now *bucketFiles) bool {
+	if u.engine != nil && !u.keysAreUnique {
+		return true
+	}
+	var shown, wanted int64
+	for _, e := range slices.Concat(s.outputs, s.tail) {
+		shown += e.File.Rows - s.hidden[e.File.Name].Count()
+	}
+	for _, e := range s.replaced {
+		wanted += e.File.Rows - now.hiddenIn[e.File.Name]
+	}
+	return shown == wanted
 }
 
 // isOvertaken reports whether a rival has merged all of a bucket's runs, or all of an append table's inputs.
@@ -172,17 +171,20 @@ func (u *catchingUp) followMerges(ctx context.Context, s *staged, merges []rival
 	case u.engine == nil, u.changelog.onFull, u.keysAreUnique && !u.hasVectors, !u.looksUp && !u.engine.NewestWins():
 		return u.replaceMerges(ctx, s, merges, now)
 	default:
-		return u.keepMerges(ctx, s, merges, now)
+		return u.keepMerges(ctx, s, merges)
 	}
 }
 
 // keepMerges leaves the rivals' files on top of the outputs, whose versions of the same keys they outrank.
-func (u *catchingUp) keepMerges(ctx context.Context, s *staged, merges []rivalMerge, now *bucketFiles) error {
+func (u *catchingUp) keepMerges(ctx context.Context, s *staged, merges []rivalMerge) error {
 	// superseding has every key whose row is no longer in one of the replaced files.
 	var superseding []manifest.Entry
 	for _, m := range merges {
 		var gone []manifest.Entry
 		gone, s.replaced = split(s.replaced, m.inputs)
+		if (!u.hasVectors && m.mayHaveDroppedRetractions()) || (s.rewritesAll && m.movesAnyOf(gone)) {
+			return u.conflict()
+		}
 		s.moved = without(s.moved, m.inputs)
 		lifted := slices.DeleteFunc(without(m.inputs, gone), func(e manifest.Entry) bool { return e.File.Level > 0 })
 		superseding = append(superseding, slices.Concat(gone, lifted)...)
@@ -190,7 +192,7 @@ func (u *catchingUp) keepMerges(ctx context.Context, s *staged, merges []rivalMe
 	if !u.hasVectors {
 		return nil
 	}
-	return u.hideKeys(ctx, s, superseding, now)
+	return u.hideKeys(ctx, s, superseding)
 }
 
 // replaceMerges makes the task replace those of the rivals' files that hold rows of its inputs. The other rows that
@@ -198,6 +200,10 @@ func (u *catchingUp) keepMerges(ctx context.Context, s *staged, merges []rivalMe
 func (u *catchingUp) replaceMerges(ctx context.Context, s *staged, merges []rivalMerge, now *bucketFiles) error {
 	var sources []manifest.Entry
 	for i, m := range merges {
+		if moved, _ := split(s.moved, m.inputs); len(moved) > 0 && len(s.changelog) > 0 {
+			// Their rows are logged as reaching the top level, and from the tail would be logged again.
+			return u.conflict()
+		}
 		if ours, _ := split(m.inputs, slices.Concat(s.replaced, s.moved)); len(ours) > 0 {
 			sources = append(sources, without(m.inputs, s.replaced)...)
 			s.replaced, s.moved = append(without(s.replaced, m.inputs), m.outputs...), without(s.moved, m.inputs)

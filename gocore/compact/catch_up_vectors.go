@@ -15,31 +15,18 @@ import (
 )
 
 // hideKeys hides the rows of a task's outputs that have a key of some files.
-func (u *catchingUp) hideKeys(ctx context.Context, s *staged, files []manifest.Entry, now *bucketFiles) error {
-	if len(files) > 0 && len(s.outputs) > 0 {
-		found := rowsByFile{}
-		err := scan.LookUp(ctx, u.store, u.schema, &change.Compaction{
-			Inputs: files, OldFrom: math.MaxInt32, Older: s.outputs, Indexes: s.bucket.vectors, Replaced: found.add,
-		})
-		if err != nil {
-			return err
-		}
-		for file, rows := range found {
-			s.hidden[file.File.Name] = s.hidden[file.File.Name].Union(rows)
-		}
+func (u *catchingUp) hideKeys(ctx context.Context, s *staged, files []manifest.Entry) error {
+	if len(files) == 0 || len(s.outputs) == 0 {
+		return nil
 	}
-	// The outputs must show as many rows as the files that they replace, or some client looks keys up in another way.
-	var shown, wanted int64
-	for _, e := range s.outputs {
-		shown += e.File.Rows - s.hidden[e.File.Name].Count()
+	found := rowsByFile{}
+	err := scan.LookUp(ctx, u.store, u.schema, &change.Compaction{
+		Inputs: files, OldFrom: math.MaxInt32, Older: s.outputs, Indexes: s.bucket.vectors, Replaced: found.add,
+	})
+	for file, rows := range found {
+		s.hidden[file.File.Name] = s.hidden[file.File.Name].Union(rows)
 	}
-	for _, e := range s.replaced {
-		wanted += e.File.Rows - now.hiddenIn[e.File.Name]
-	}
-	if shown > wanted || (shown < wanted && s.expiry == nil) {
-		return u.conflict()
-	}
-	return nil
+	return err
 }
 
 // followDeletes hides the rows of an append table's outputs that have left its inputs. The outputs, end to end, have

@@ -72,7 +72,7 @@ func (c *Compactor) planAppend(b *bucketFiles, r request) *task {
 	slices.SortStableFunc(files, func(x, y manifest.Entry) int {
 		return cmp.Compare(x.File.MinSequence, y.File.MinSequence)
 	})
-	t := &task{bucket: b, whole: true, isFinal: true, order: r.order}
+	t := &task{bucket: b, whole: true, isFinal: true, rewritesAll: r.rewrite, order: r.order}
 	if r.rewrite {
 		t.rewrites = [][]manifest.Entry{files}
 		return t
