@@ -102,7 +102,7 @@ func (u *catchingUp) update(ctx context.Context, s *staged, now *bucketFiles) (e
 	return u.writeVectors(ctx, s)
 }
 
-// keepsRowCount reports whether a task's files show as many rows as those that they replace, wherever no merge is needed
+// keepsRowCount reports whether a task's files show as many rows as those that they replace, wherever it takes no merge
 // to count them. Otherwise a row was hidden in a way that has not been followed.
 func (u *catchingUp) keepsRowCount(s *staged, now *bucketFiles) bool {
 	if u.engine != nil && !u.keysAreUnique {
@@ -198,6 +198,10 @@ func (u *catchingUp) keepMerges(ctx context.Context, s *staged, merges []rivalMe
 // replaceMerges makes the task replace those of the rivals' files that hold rows of its inputs. The other rows that
 // they hold are written again, as the tail, from the files that they came from.
 func (u *catchingUp) replaceMerges(ctx context.Context, s *staged, merges []rivalMerge, now *bucketFiles) error {
+	if u.looksUp && s.expiry != nil {
+		// The tail's lookups would miss the expired rows that the rivals' have found.
+		return u.conflict()
+	}
 	var sources []manifest.Entry
 	for i, m := range merges {
 		if moved, _ := split(s.moved, m.inputs); len(moved) > 0 && len(s.changelog) > 0 {

@@ -20,8 +20,8 @@
 //	  - If the rival has merged the whole bucket, the work is done, and the task is dropped.
 //
 // A round costs about what the writer's own merges did. An overwrite, an erasure or a rollback is not caught up with.
-// Nor is anything after which the task's files would show more or fewer rows than those that they replace, where keys are
-// unique or there are none. Rows that the task has dropped as expired are such a case.
+// Where keys are unique, or there are none, the task's files must also show as many rows as those that they replace.
+// They do not if it has dropped expired rows, so then it is planned again.
 //
 // # Lookups
 //

@@ -35,6 +35,7 @@ func (m rivalMerge) mayHaveDroppedRetractions() bool {
 // movesAnyOf reports whether one of some inputs has only changed its level.
 func (m rivalMerge) movesAnyOf(inputs []manifest.Entry) bool {
 	return slices.ContainsFunc(inputs, func(input manifest.Entry) bool {
-		return slices.ContainsFunc(m.outputs, func(output manifest.Entry) bool { return output.File.Name == input.File.Name })
+		isSame := func(output manifest.Entry) bool { return output.File.Name == input.File.Name }
+		return slices.ContainsFunc(m.outputs, isSame)
 	})
 }

@@ -131,6 +131,25 @@ func TestCatchingUpBringsBackNoRowThatTheFirstOfTwoMergesDropped(t *testing.T) {
 	require.Equal(t, pairsOf(99, 101, "a"), rowsOf(t, plain)[99:])
 }
 
+func TestCatchingUpShowsNoIgnoredRowInThePlaceOfAnExpiredOne(t *testing.T) {
+	plain := create(t, ddl.Definition{Fields: counters, PrimaryKeys: []string{"id"}, Options: spec.Options{
+		"bucket": "1", "merge-engine": "first-row", "record-level.time-field": "n", "num-sorted-run.compaction-trigger": "3",
+	}})
+	add := func(rows ...row) {
+		_, err := send(ctx, plain, write.Request{Operation: write.Append}, counters, rows...)
+		require.NoError(t, err)
+	}
+	rows := []row{{int64(0), int64(1), "expired"}}
+	for _, r := range randomPairs(1, 3000) {
+		rows = append(rows, row{r[0], nil, r[1]})
+	}
+	add(rows...)
+	add(row{int64(3000), nil, "new"})
+	require.NoError(t, plain.Alter(ctx, ddl.AlterOptions(spec.Options{"record-level.expire-time": "1 h"}, nil)))
+	compactAgainst(t, plain, compact.Options{}, func() { add(row{int64(0), nil, "ignored"}) })
+	require.Equal(t, rows[1], rowsOf(t, plain)[0])
+}
+
 // The newest manifests have two files of each bucket, however many there are.
 func TestAppendsToManyBucketsAreStillCompacted(t *testing.T) {
 	const buckets = 90
