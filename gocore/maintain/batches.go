@@ -22,7 +22,7 @@ func (e *expiry) removeHolders(ctx context.Context, holders []*liveness.Holder) 
 		batch := holders[:countBelow(holders, next)]
 		holders = holders[len(batch):]
 		remove := e.removeInOrder
-		if storage.CapabilitiesOf(e.branch.Root).Remote && e.watches(next) {
+		if storage.CapabilitiesOf(e.branch.Root).Remote && hasID(e.expiring.holders, next) {
 			remove = e.removeAtOnce
 		}
 		if err := remove(ctx, batch); err != nil {
@@ -34,11 +34,6 @@ func (e *expiry) removeHolders(ctx context.Context, holders []*liveness.Holder) 
 		}
 	}
 	return nil
-}
-
-// watches reports whether an id was listed, and no rollback can remove it without also removing the oldest that stays.
-func (e *expiry) watches(id int64) bool {
-	return id == e.oldestKept.ID || hasID(e.expiring.holders, id)
 }
 
 func (e *expiry) removeInOrder(ctx context.Context, batch []*liveness.Holder) error {

@@ -35,9 +35,10 @@
 // request has no order, and a failure or a kill may leave any part of it undone. Three rules contain that:
 //
 //  1. A batch starts only when every earlier one is gone. So only the oldest batch can have gaps.
-//  2. It goes at once only if the first snapshot of the next batch is listed, and is no later than the oldest that
-//     stays. Otherwise it goes in order. So that snapshot shows to anyone, without a hint or a listing, that the
-//     history goes on after a gap. A rollback that would take it away is refused.
+//  2. It goes at once only if the first snapshot of the next batch is listed, and expires too. Otherwise it goes in
+//     order. So that snapshot shows to anyone, without a hint or a listing, that the history goes on after a gap. A
+//     rollback that would take it away is refused. It must not be one that stays: its writer, on finding the parent
+//     gone before an earlier snapshot, may take that for a rollback and remove it.
 //  3. No other file of a step is deleted until all of its snapshots are gone. So those around a gap are whole.
 //
 // This is what a gap means to each who meets it, until the next expiry takes the rest of the batch:

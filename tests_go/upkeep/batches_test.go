@@ -337,11 +337,12 @@ func TestWhichBatchesGoAtOnce(t *testing.T) {
 		return calls.sizes
 	}
 	require.Equal(t, []int{4, 32, 1, 1}, sizes(cloned(whole), 1))
-	require.Equal(t, []int{4, 32}, sizes(cloned(whole), 3))
+	require.Equal(t, []int{4, 32, 1}, sizes(cloned(whole), 2))
+	require.Equal(t, append([]int{4}, slices.Repeat([]int{1}, 32)...), sizes(cloned(whole), 3), "64 stays")
 	require.Equal(t, append([]int{4}, slices.Repeat([]int{1}, 31)...), sizes(cloned(whole), 4), "a rollback may take 64")
 	without32 := cloned(whole)
 	must(without32.Delete(ctx, remoteRoot+"/snapshot/snapshot-32"))
-	require.Equal(t, []int{1, 1, 1, 1, 31}, sizes(without32, 3))
+	require.Equal(t, []int{1, 1, 1, 1, 31, 1}, sizes(without32, 2))
 
 	interrupted, interrupt := context.WithCancel(ctx)
 	defer interrupt()
@@ -349,6 +350,22 @@ func TestWhichBatchesGoAtOnce(t *testing.T) {
 	_, err := openRemote(&deleteCalls{FS: fs, before: interrupt}).ExpireSnapshots(interrupted, keeping(1))
 	require.Equal(t, fault.Cancelled, fault.KindOf(err))
 	require.Equal(t, idsFrom(32, lastRemote), listed(fs, meta.Snapshots), "an interrupt waits for the batch")
+}
+
+// A writer removes its snapshot if the parent has gone before an earlier one, and nothing shows that expiry did it.
+func TestAWriterNeverRemovesTheOnlySnapshotThatStays(t *testing.T) {
+	t.Parallel()
+	fs := newRemoteHistory(write.Overwrite, nil).after[63]
+	slow := faultfs.New(fs).Once(faultfs.After, faultfs.On(faultfs.PutIfAbsent, "/snapshot-64"), func() {
+		failing := cut{batch: idsFrom(32, 63), left: []int64{40}}.through(fs, meta.Snapshots, true)
+		_, err := openRemote(failing).ExpireSnapshots(ctx, keeping(1))
+		require.ErrorIs(t, err, faultfs.ErrInjected)
+		// The writer of the parent is slow too.
+		require.NoError(t, openRemote(fs).Store().WriteHint(ctx, meta.Snapshots, meta.LatestHint, 63))
+	})
+	added := row{today, -1, -1}
+	require.NoError(t, put(ctx, openRemote(slow), added))
+	require.ElementsMatch(t, []row{{today, 63, 63}, added}, rowsOf(t, openRemote(fs)))
 }
 
 func TestARollbackIntoABatchThatIsGoing(t *testing.T) {
