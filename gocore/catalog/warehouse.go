@@ -65,6 +65,7 @@ func (w *warehouse) Locate(ctx context.Context, name metastore.Name, options spe
 		}
 		store.FS = fs
 	}
+	store = store.Remembering()
 	if w.locks != nil {
 		// Opened again by its location, the table would lose its lock.
 		store.Catalog = &versions.Entry{

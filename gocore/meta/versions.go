@@ -48,7 +48,11 @@ func (s *Store) LatestSchema(ctx context.Context) (*spec.Schema, error) {
 
 // LatestSnapshot reads the newest snapshot, or returns nil if there is none.
 func (s *Store) LatestSnapshot(ctx context.Context) (*spec.Snapshot, error) {
-	return s.Versions().LatestSnapshot(ctx, s.Branch)
+	if s.Server() != nil {
+		return s.Server().LatestSnapshot(ctx, s.Branch)
+	}
+	// Any other catalog leaves this to the files, but through a store of its own, which is not Direct when this one is.
+	return s.Files().Versions().LatestSnapshot(ctx, s.Branch)
 }
 
 // Branches lists the branches other than main, sorted.
