@@ -160,7 +160,8 @@ func (c *Committer) Commit(ctx context.Context, scope Scope, known *State, prepa
 		if err := c.backOff(ctx, attempt); err != nil {
 			return nil, err
 		}
-		ctx = c.store.OneLook(look.Never(ctx))
+		// The attempt has ended the look before.
+		ctx = c.store.OneLook(ctx)
 	}
 }
 
@@ -174,7 +175,8 @@ func (c *Committer) backOff(ctx context.Context, attempt int) error {
 // attempt returns the new snapshot, or nil if another writer took its id.
 func (c *Committer) attempt(ctx context.Context, parent *State, d *delta, first bool) (_ *spec.Snapshot, err error) {
 	// The checks of the schema and of the parent share a look of their own, taken just before publishing.
-	ctx = c.store.OneLook(look.Never(ctx))
+	look.End(ctx)
+	ctx = c.store.OneLook(ctx)
 	own, won := c.newDrafts(), false
 	defer func() {
 		if !won && !errors.Is(err, fault.CommitStateUnknown) {

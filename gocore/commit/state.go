@@ -145,7 +145,7 @@ func (c *Committer) Latest(ctx context.Context, scope Scope, known *State) (*Sta
 		}
 		// Others may commit, and expire this snapshot, while it is read.
 		failed, notFound = snapshot.ID, err
-		ctx = look.Never(ctx)
+		look.End(ctx)
 	}
 }
 

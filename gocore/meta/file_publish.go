@@ -42,8 +42,9 @@ func (p filePublisher) publish(ctx context.Context) (won bool, err error) {
 	if err != nil || !stored {
 		return false, err
 	}
+	look.End(ctx)
 	// From here on an interrupt waits for the answer.
-	ctx, cancel := parallel.WithGrace(look.Never(ctx))
+	ctx, cancel := parallel.WithGrace(ctx)
 	defer cancel()
 	won, err = p.createAndConfirm(ctx)
 	if certain, ok := errors.AsType[certainFailure](err); ok {

@@ -54,7 +54,8 @@ func (v fileVersions) LatestSnapshot(ctx context.Context, branch string) (*spec.
 		if !errors.Is(err, fault.NotFound) || id == vanished {
 			return snapshot, err
 		}
-		vanished, ctx = id, look.Never(ctx)
+		vanished = id
+		look.End(ctx)
 	}
 }
 
@@ -77,7 +78,7 @@ func (v fileVersions) Branches(ctx context.Context) ([]string, error) {
 
 func (v fileVersions) Alter(ctx context.Context, branch string, alteration versions.Alteration) error {
 	s := v.table.OnBranch(branch)
-	ctx = look.Never(ctx)
+	look.End(ctx)
 	if err := s.checkAlterable(ctx); err != nil {
 		return err
 	}

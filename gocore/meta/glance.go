@@ -106,6 +106,15 @@ func (s *Store) takenGlance(ctx context.Context) *glance {
 	return g
 }
 
+// endLookIfLacking ends a look whose glance is older than a snapshot's schema. Whoever asks for the latest schema after
+// reading the snapshot counts on getting all its columns.
+func (s *Store) endLookIfLacking(ctx context.Context, schemaID int64) {
+	ids, known := s.takenGlance(ctx).listed(Schemas)
+	if known && schemaID > slices.Max(ids) {
+		look.End(ctx)
+	}
+}
+
 // listed returns a family's ids. It is never believed that there are none: a store may answer a prefix that is not a
 // directory with nothing.
 func (g *glance) listed(family Family) (ids []int64, known bool) {

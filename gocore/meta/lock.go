@@ -6,6 +6,7 @@ import (
 
 	"github.com/paimon-go/paimon_go/gocore/fault"
 	"github.com/paimon-go/paimon_go/gocore/internal/lock"
+	"github.com/paimon-go/paimon_go/gocore/internal/look"
 	"github.com/paimon-go/paimon_go/gocore/storage"
 )
 
@@ -15,6 +16,10 @@ func (s *Store) Locked(ctx context.Context, work func(ctx context.Context) error
 	names := []lock.Name{s.Lock.Name}
 	if s.Branch != MainBranch {
 		names = append(names, s.Lock.OfBranch(s.Branch))
+	}
+	if s.Lock.Locks != nil {
+		// Whoever has the lock before us may change what was seen.
+		look.End(ctx)
 	}
 	return s.Lock.Locks.Hold(ctx, names, work)
 }

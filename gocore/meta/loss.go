@@ -56,7 +56,7 @@ func (s *Store) checkNoneAfter(ctx context.Context, newest int64) error {
 	if sign == "" || err != nil {
 		return err
 	}
-	ctx = look.Never(ctx)
+	look.End(ctx)
 	if hasMovedOn, err := s.hasSnapshot(ctx, newest+1); hasMovedOn && err == nil {
 		return nil
 	}

@@ -240,6 +240,9 @@ func (s *Store) Snapshot(ctx context.Context, id int64) (*spec.Snapshot, error) 
 	if errors.Is(err, fault.NotFound) && s.Server() != nil {
 		return s.Server().Snapshot(ctx, s.Branch, id)
 	}
+	if err == nil {
+		s.endLookIfLacking(ctx, snapshot.SchemaID)
+	}
 	return snapshot, err
 }
 

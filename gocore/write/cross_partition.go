@@ -98,7 +98,8 @@ func (w *writer) placeBacklog(ctx context.Context) error {
 func (w *writer) placeAgainIfExpired(ctx context.Context, err error) error {
 	for errors.Is(err, fault.NotFound) {
 		read := w.state.ID()
-		refreshErr := w.refresh(look.Never(ctx), true)
+		look.End(ctx)
+		refreshErr := w.refresh(ctx, true)
 		if refreshErr != nil || w.state.ID() == read {
 			break
 		}

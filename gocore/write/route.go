@@ -107,7 +107,8 @@ func (w *writer) start(ctx context.Context, p *partition) (err error) {
 	// The snapshot may have expired since it was read. No commit can follow that one any more.
 	if errors.Is(err, fault.NotFound) {
 		read := w.state.ID()
-		refreshErr := w.refresh(look.Never(ctx), false)
+		look.End(ctx)
+		refreshErr := w.refresh(ctx, false)
 		if refreshErr == nil && w.state.ID() != read {
 			return w.start(ctx, p)
 		}

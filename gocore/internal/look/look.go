@@ -2,12 +2,13 @@
 // question once.
 //
 // An answer is never older than its operation, so it is one that the operation could have got by itself. But it does
-// not move on: whoever asks again in order to see a change must do so under Never.
+// not move on: whoever asks again in order to see a change must first call End.
 package look
 
 import (
 	"context"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -18,12 +19,13 @@ type key struct{}
 
 type shared struct {
 	started time.Time
+	ended   atomic.Bool
 	answers sync.Map
 }
 
 func sharedIn(ctx context.Context) *shared {
 	s, _ := ctx.Value(key{}).(*shared)
-	if s == nil || time.Since(s.started) > lifetime {
+	if s == nil || s.ended.Load() || time.Since(s.started) > lifetime {
 		return nil
 	}
 	return s
@@ -37,12 +39,12 @@ func Once(ctx context.Context) context.Context {
 	return context.WithValue(ctx, key{}, &shared{started: time.Now()})
 }
 
-// Never returns a context under which every question is asked anew.
-func Never(ctx context.Context) context.Context {
-	if !IsShared(ctx) {
-		return ctx
+// End has every further question asked anew, by all the parts of the operation. Were it only by the caller, another
+// part could hold its newer answer against an older one, such as the latest snapshot against a listing that lacks it.
+func End(ctx context.Context) {
+	if s := sharedIn(ctx); s != nil {
+		s.ended.Store(true)
 	}
-	return context.WithValue(ctx, key{}, (*shared)(nil))
 }
 
 // IsShared reports whether an answer may be an earlier one.
