@@ -18,14 +18,16 @@ REQUIREMENTS = {
     "deltalake": ["deltalake", "pyarrow"],
 }
 POM = HERE.parent.parent / "interop" / "pom.xml"
+POMS = {"java": [POM], "java-s3": [POM, HERE / "s3a-pom.xml"]}
 PEERS = ["pypaimon-rust", "duckdb", "java", "pypaimon"]
 
 
 def command_of(peer: str, work: Path) -> list[str] | None:
     """Return the command that starts a peer's worker, or None if the peer does not install."""
     home = work / "peers" / peer
-    if peer == "java":
-        steps = [["mvn", "-q", "-f", str(POM), "dependency:copy-dependencies", f"-DoutputDirectory={home}"]]
+    if peer in POMS:
+        fetch = ["dependency:copy-dependencies", f"-DoutputDirectory={home}"]
+        steps = [["mvn", "-q", "-f", str(pom), *fetch] for pom in POMS[peer]]
         steps.append(["javac", "-cp", f"{home}/*", "-d", str(home), str(HERE / "Worker.java")])
         command = ["java", "-XX:+UseParallelGC", "-cp", f"{home}/*:{home}", "Worker"]
     elif peer in REQUIREMENTS:
