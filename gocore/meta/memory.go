@@ -42,7 +42,7 @@ func (s *Store) Remembering() *Store {
 }
 
 // Direct returns the same store without a memory: it reads every file anew, and takes every id from a listing.
-// Whoever deletes or verifies must use it.
+// Whoever deletes, verifies or brings back an old snapshot's files must use it.
 func (s *Store) Direct() *Store {
 	other := *s
 	other.memory = nil

@@ -47,6 +47,8 @@ type loggedPartition struct {
 }
 
 func restoreFiles(ctx context.Context, store *meta.Store, target *spec.Snapshot, dryRun bool) (*Undo, error) {
+	// Java's expiry removes a snapshot's own file last, so only its missing manifests show that its data has gone.
+	store = store.Direct()
 	for range liveness.MaxAttempts {
 		w, err := open(ctx, store, Request{Operation: Append})
 		if err != nil {

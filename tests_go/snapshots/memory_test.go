@@ -10,6 +10,7 @@ import (
 	"github.com/paimon-go/paimon_go/gocore/maintain"
 	"github.com/paimon-go/paimon_go/gocore/parallel"
 	"github.com/paimon-go/paimon_go/gocore/scan"
+	"github.com/paimon-go/paimon_go/gocore/table"
 	"github.com/paimon-go/paimon_go/tests_go/faultfs"
 )
 
@@ -62,4 +63,16 @@ func TestAManifestIsReadOnceAndItsRowsAreEachCallersOwn(t *testing.T) {
 	require.NoError(t, parallel.ForEach(ctx, 50, 4, readAndSpoil))
 	require.Equal(t, want, must(store.LiveFiles(ctx, must(store.DeltaManifests(ctx, latest)), nil)))
 	require.Equal(t, 2, counted.Count(faultfs.On(faultfs.ReadFile, "/manifest/")))
+}
+
+// Java's expiry deletes the data files and manifests first, and the snapshot last.
+func TestARestoreSeesThatJavaHasBegunToExpireItsTarget(t *testing.T) {
+	f := onS3(t)
+	target := must(upsert(f.ours, 1)).Snapshot
+	require.Equal(t, []int64{1}, idsOf(f.ours))
+	must(upsert(f.theirs, 2))
+	must(f.store().FS.Delete(ctx, must(f.store().ManifestPath(target.DeltaManifestList))))
+	_, err := f.ours.Restore(ctx, table.RestoreRequest{To: scan.Bound{Snapshot: &target.ID}})
+	require.ErrorIs(t, err, fault.NotFound)
+	require.Equal(t, []int64{1, 2}, idsOf(f.theirs))
 }
