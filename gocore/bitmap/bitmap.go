@@ -4,35 +4,51 @@ package bitmap
 import (
 	"errors"
 	"io"
-	"slices"
+	"iter"
 
 	"github.com/RoaringBitmap/roaring/v2"
 
 	"github.com/paimon-go/paimon_go/gocore/column"
 )
 
-// Append reads exactly one 32-bit bitmap, adds base to its numbers, and appends them to rows, which must
-// all be smaller. Runs stay runs, so memory follows the bytes read and not the rows that they claim.
-func Append(rows column.Ranges, from io.Reader, base int64) (column.Ranges, error) {
+// Read reads exactly one 32-bit bitmap, and returns its stretches in order, with base added to their numbers. They are
+// worked out as they are visited, so memory follows the bytes read and not the rows that they claim.
+func Read(from io.Reader, base int64) (iter.Seq[column.Range], error) {
 	decoded := roaring.New()
 	if _, err := decoded.ReadFrom(from); err != nil {
 		return nil, err
 	}
-	runs := 0
-	for range decoded.Ranges() {
-		runs++
-	}
-	rows = slices.Grow(rows, runs)
-	var count uint64
+	var count, previousEnd uint64
 	for start, end := range decoded.Ranges() {
-		if len(rows) > 0 && base+int64(start) < rows[len(rows)-1].End {
+		if uint64(start) < previousEnd {
 			return nil, errDisordered
 		}
-		rows, count = rows.Add(base+int64(start), base+int64(end)), count+end-uint64(start)
+		count, previousEnd = count+end-uint64(start), end
 	}
 	// Ranges swallows numbers that are out of order.
 	if count != decoded.GetCardinality() {
 		return nil, errDisordered
+	}
+	return func(yield func(column.Range) bool) {
+		for start, end := range decoded.Ranges() {
+			if !yield(column.Range{Start: base + int64(start), End: base + int64(end)}) {
+				return
+			}
+		}
+	}, nil
+}
+
+// Append adds what Read finds to rows, which must all be smaller.
+func Append(rows column.Ranges, from io.Reader, base int64) (column.Ranges, error) {
+	stretches, err := Read(from, base)
+	if err != nil {
+		return nil, err
+	}
+	for stretch := range stretches {
+		if len(rows) > 0 && stretch.Start < rows[len(rows)-1].End {
+			return nil, errDisordered
+		}
+		rows = rows.Add(stretch.Start, stretch.End)
 	}
 	return rows, nil
 }

@@ -8,8 +8,8 @@ import (
 	"fmt"
 	"hash/crc32"
 	"io"
+	"iter"
 	"math"
-	"sort"
 
 	"github.com/paimon-go/paimon_go/gocore/bitmap"
 	"github.com/paimon-go/paimon_go/gocore/column"
@@ -25,7 +25,11 @@ const (
 )
 
 // Vector is the deleted rows of one data file. A nil *Vector deletes none.
-type Vector struct{ deleted column.Ranges }
+type Vector struct {
+	// bitmaps are in order. They stay bitmaps, which take at most a bit for each row.
+	bitmaps []iter.Seq[column.Range]
+	count   int64
+}
 
 // Read reads a vector from its index file, and checks it against what the manifest says of it. Its errors
 // do not name the file: see fault.Damaged.
@@ -62,38 +66,50 @@ func Decode(data []byte) (*Vector, error) {
 	if crc32.ChecksumIEEE(body) != binary.BigEndian.Uint32(data[end:]) {
 		return nil, errors.New("its checksum is wrong")
 	}
-	var deleted column.Ranges
-	err := errors.New("its magic number is unknown")
+	v, err := &Vector{}, errors.New("its magic number is unknown")
 	if rest, found := bytes.CutPrefix(body, []byte(magic32)); found {
-		deleted, err = bitmap.Append(nil, bytes.NewReader(rest), 0)
+		err = v.readBitmap(bytes.NewReader(rest), 0)
 	} else if rest, found := bytes.CutPrefix(body, []byte(magic64)); found {
-		deleted, err = decode64(bytes.NewReader(rest))
+		err = v.read64(bytes.NewReader(rest))
 	}
 	if err != nil {
 		return nil, err
 	}
-	return &Vector{deleted}, nil
+	return v, nil
 }
 
-func decode64(from io.Reader) (deleted column.Ranges, err error) {
+func (v *Vector) readBitmap(from io.Reader, base int64) error {
+	stretches, err := bitmap.Read(from, base)
+	if err != nil {
+		return err
+	}
+	v.bitmaps = append(v.bitmaps, stretches)
+	for stretch := range stretches {
+		v.count += stretch.End - stretch.Start
+	}
+	return nil
+}
+
+func (v *Vector) read64(from io.Reader) error {
 	var count uint64
 	if err := binary.Read(from, binary.LittleEndian, &count); err != nil {
-		return nil, err
+		return err
 	}
+	var least uint32
 	for range count {
 		var high uint32
 		if err := binary.Read(from, binary.LittleEndian, &high); err != nil {
-			return nil, err
+			return err
 		}
-		if high >= math.MaxInt32 {
-			return nil, errors.New("a row number is out of range")
+		if high < least || high >= math.MaxInt32 {
+			return errors.New("a row number is out of order or out of range")
 		}
-		deleted, err = bitmap.Append(deleted, from, int64(high)<<32)
-		if err != nil {
-			return nil, err
+		if err := v.readBitmap(from, int64(high)<<32); err != nil {
+			return err
 		}
+		least = high + 1
 	}
-	return deleted, nil
+	return nil
 }
 
 // Count returns the number of deleted rows.
@@ -101,15 +117,26 @@ func (v *Vector) Count() int64 {
 	if v == nil {
 		return 0
 	}
-	return v.deleted.Count()
+	return v.count
 }
 
-// Deleted returns the deleted rows. The caller must not change them.
-func (v *Vector) Deleted() column.Ranges {
-	if v == nil {
-		return nil
+// stretches visits the deleted rows in order.
+func (v *Vector) stretches(yield func(column.Range) bool) {
+	for i := 0; v != nil && i < len(v.bitmaps); i++ {
+		for stretch := range v.bitmaps[i] {
+			if !yield(stretch) {
+				return
+			}
+		}
 	}
-	return v.deleted
+}
+
+// Deleted returns the deleted rows.
+func (v *Vector) Deleted() (deleted column.Ranges) {
+	for stretch := range v.stretches {
+		deleted = deleted.Add(stretch.Start, stretch.End)
+	}
+	return deleted
 }
 
 // Survivors returns those of the rows that are not deleted.
@@ -117,13 +144,29 @@ func (v *Vector) Survivors(rows column.Ranges) column.Ranges {
 	if v == nil {
 		return rows
 	}
-	left := make(column.Ranges, 0, len(rows)+len(v.deleted))
-	for _, part := range rows {
-		next := sort.Search(len(v.deleted), func(i int) bool { return v.deleted[i].End > part.Start })
-		for ; next < len(v.deleted) && v.deleted[next].Start < part.End; next++ {
-			left, part.Start = left.Add(part.Start, v.deleted[next].Start), v.deleted[next].End
-		}
-		left = left.Add(part.Start, part.End)
-	}
+	left := column.Ranges{}
+	v.EachSurvivor(rows, func(start, end int64) { left = left.Add(start, end) })
 	return left
+}
+
+// EachSurvivor visits the stretches of Survivors in order, without keeping them.
+func (v *Vector) EachSurvivor(rows column.Ranges, visit func(start, end int64)) {
+	// keep visits the rows from start up to end, and drops the ranges that end there or earlier.
+	keep := func(start, end int64) {
+		for ; len(rows) > 0; rows = rows[1:] {
+			from, to := max(start, rows[0].Start), min(end, rows[0].End)
+			if from < to {
+				visit(from, to)
+			}
+			if rows[0].End > end {
+				return
+			}
+		}
+	}
+	start := int64(math.MinInt64)
+	for deleted := range v.stretches {
+		keep(start, deleted.Start)
+		start = deleted.End
+	}
+	keep(start, math.MaxInt64)
 }

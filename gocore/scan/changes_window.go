@@ -80,6 +80,6 @@ func (w *window) narrowTo(kept merge.Groups) {
 	for _, p := range parts {
 		positions := column.Selected(column.Make[int32](w.arena, p.count)[:0], wanted[:p.count])
 		wanted = wanted[p.count:]
-		w.add(newPart(p.file, p.rows.Pick(positions)))
+		w.add(p.file, p.rows.Pick(positions))
 	}
 }

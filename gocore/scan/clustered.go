@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/paimon-go/paimon_go/gocore/column"
+	"github.com/paimon-go/paimon_go/gocore/internal/rowqueue"
 	"github.com/paimon-go/paimon_go/gocore/merge"
 	"github.com/paimon-go/paimon_go/gocore/types"
 )
@@ -25,7 +26,7 @@ func (s *spiller) takeSorted(ctx context.Context, f *openFile, r *Reading) error
 	defer f.close()
 	scratch := column.NewArena()
 	defer scratch.Free()
-	all, keys := newPart(f, f.unread), column.NewAll(scratch, r.source.keys)
+	all, keys := newPart(scratch, f, f.unread.Ranges()), column.NewAll(scratch, r.source.keys)
 	for i, key := range keys {
 		if err := all.append(scratch, key, slot{keyStage, i}); err != nil {
 			return err
@@ -49,6 +50,6 @@ func (s *spiller) takeSorted(ctx context.Context, f *openFile, r *Reading) error
 		}
 		releaseAll([]*column.Vector{values, sorted})
 	}
-	f.unread, f.spilled = column.Span(0, int64(all.count)), spilled
+	f.unread, f.spilled = rowqueue.Of(column.Span(0, int64(all.count))), spilled
 	return nil
 }

@@ -39,7 +39,7 @@ type cursor struct {
 
 // openNext moves on to a file that has unread rows, and reports whether there is one.
 func (c *cursor) openNext(ctx context.Context) (bool, error) {
-	for c.file == nil || len(c.file.unread) == 0 {
+	for c.file == nil || c.file.unread.IsEmpty() {
 		c.waiting = c.skipper.skipFiles(c.waiting)
 		if len(c.waiting) == 0 {
 			return false, nil
@@ -94,7 +94,7 @@ func (c *cursor) keysAhead() int { return c.keys[0].Len }
 // fill decodes keys until there are enough or the file ends. It leaves none only at the end of the run.
 func (c *cursor) fill(ctx context.Context, wanted int) error {
 	for c.keysAhead() < wanted {
-		if c.keysAhead() > 0 && len(c.file.unread) == 0 {
+		if c.keysAhead() > 0 && c.file.unread.IsEmpty() {
 			return nil
 		}
 		if found, err := c.openNext(ctx); !found {
@@ -124,7 +124,8 @@ func (c *cursor) readKeys(rows column.Ranges) error {
 	}
 	c.inHand = rows
 	keyFields, filter := c.reading.source.keys, c.how.beforeMerge
-	next, keys := newPart(c.file, rows), c.keys
+	next, keys := newPart(c.arena, c.file, rows), c.keys
+	defer column.Release(c.arena, next.positions)
 	if filter != nil {
 		keys = column.NewAll(c.arena, keyFields)
 		defer releaseAll(keys)
@@ -187,11 +188,11 @@ type horizon struct {
 }
 
 func (c *cursor) horizon() horizon {
-	if c.keysAhead() == 0 || (len(c.file.unread) == 0 && len(c.waiting) == 0) {
+	if c.keysAhead() == 0 || (c.file.unread.IsEmpty() && len(c.waiting) == 0) {
 		return horizon{}
 	}
 	// The next row of this file may repeat the last key; the next file cannot.
-	return horizon{key: column.RowAt(c.keys, c.keysAhead()-1), inclusive: len(c.file.unread) == 0}
+	return horizon{key: column.RowAt(c.keys, c.keysAhead()-1), inclusive: c.file.unread.IsEmpty()}
 }
 
 func (h horizon) nearer(other horizon) horizon {
@@ -208,7 +209,7 @@ func (h horizon) nearer(other horizon) horizon {
 }
 
 // take moves the keys within the horizon to dst, and returns their rows.
-func (c *cursor) take(within horizon, dst []*column.Vector) part {
+func (c *cursor) take(within horizon, dst []*column.Vector) column.Ranges {
 	count := c.keysAhead()
 	if within.key != nil {
 		count = sort.Search(count, func(row int) bool {
@@ -224,5 +225,5 @@ func (c *cursor) take(within horizon, dst []*column.Vector) part {
 		key.Release()
 		c.keys[i] = rest
 	}
-	return newPart(c.file, c.inHand)
+	return c.inHand
 }

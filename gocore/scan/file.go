@@ -11,6 +11,7 @@ import (
 	"github.com/paimon-go/paimon_go/gocore/fault"
 	"github.com/paimon-go/paimon_go/gocore/fileindex"
 	"github.com/paimon-go/paimon_go/gocore/format"
+	"github.com/paimon-go/paimon_go/gocore/internal/rowqueue"
 	"github.com/paimon-go/paimon_go/gocore/spec"
 	"github.com/paimon-go/paimon_go/gocore/storage"
 	"github.com/paimon-go/paimon_go/gocore/types"
@@ -22,7 +23,7 @@ type openFile struct {
 	// data is nil if the file's index ruled out every row.
 	data columnSource
 	// unread is the rows that are neither deleted, pruned nor yet taken.
-	unread column.Ranges
+	unread rowqueue.Queue
 
 	fields  *[stages][]types.Field
 	mu      sync.Mutex
@@ -79,7 +80,7 @@ func (r *Reading) openFile(ctx context.Context, file *File, how *recipe) (_ *ope
 		return nil, err
 	}
 	f := &openFile{File: file, fields: &how.fields}
-	f.unread, err = r.indexedRows(ctx, file, schema, how)
+	rows, err := r.indexedRows(ctx, file, schema, how)
 	if err != nil {
 		return nil, err
 	}
@@ -87,14 +88,14 @@ func (r *Reading) openFile(ctx context.Context, file *File, how *recipe) (_ *ope
 	if file.Pieces != nil {
 		pieces, err = r.join(ctx, file)
 		if err == nil {
-			f.unread, err = pieces.indexedRows(f.unread, how)
+			rows, err = pieces.indexedRows(rows, how)
 		}
 		if err != nil {
 			return nil, err
 		}
 	}
 	isNew := r.report.isNew(file)
-	if len(f.unread) == 0 && file.Rows > 0 {
+	if len(rows) == 0 && file.Rows > 0 {
 		if isNew {
 			r.report.FilesSkippedByIndex.Add(int64(len(file.stored())))
 			r.report.RowsSkipped.Add(file.Rows)
@@ -113,18 +114,18 @@ func (r *Reading) openFile(ctx context.Context, file *File, how *recipe) (_ *ope
 	if s.blobs != nil {
 		f.data = comparedBlobs{f.data, ctx, s}
 	}
-	f.unread, err = how.pruning.Candidates(f.unread, func(id int) ([]format.Zone, error) {
-		zones, err := f.zones(s.field(id))
+	candidates, err := how.pruning.Candidates(rows, func(id int) ([]format.Zone, error) {
+		zones, err := f.zones(s.field(id), rows)
 		if r.mayLackKeys(file, how) {
 			zones = slices.DeleteFunc(zones, func(zone format.Zone) bool { return !zone.NoNulls })
 		}
 		return zones, err
 	})
 	if isNew {
-		r.report.RowsSkipped.Add(file.Rows - f.unread.Count())
+		r.report.RowsSkipped.Add(file.Rows - candidates.Count())
 	}
 	if err == nil {
-		err = r.applyVectors(ctx, f)
+		err = r.applyVectors(ctx, f, candidates)
 	}
 	if err != nil {
 		f.close()

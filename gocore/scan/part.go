@@ -21,7 +21,8 @@ type part struct {
 	positions []int32
 }
 
-func newPart(file *openFile, rows column.Ranges) part {
+// newPart keeps the positions in the arena.
+func newPart(arena *column.Arena, file *openFile, rows column.Ranges) part {
 	p := part{file: file, rows: rows, count: int(rows.Count())}
 	for i, wanted := range rows {
 		if i > 0 && p.count > fewRows && wanted.Start-rows[i-1].End <= maxGap {
@@ -32,7 +33,7 @@ func newPart(file *openFile, rows column.Ranges) part {
 	if len(p.cover) == len(rows) {
 		return p
 	}
-	p.positions = make([]int32, 0, p.count)
+	p.positions = column.Make[int32](arena, p.count)[:0]
 	// offset turns a row of the current covering range into its position.
 	cover := p.cover
 	offset := -cover[0].Start

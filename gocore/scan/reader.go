@@ -146,8 +146,8 @@ func (r *splitReader) plainWindow(rows int) (bool, error) {
 	if found, err := c.openNext(r.ctx); !found {
 		return false, err
 	}
-	c.inHand = c.file.unread.Cut(int64(rows))
-	w.add(newPart(c.file, c.inHand))
+	c.inHand = c.file.unread.Cut(c.inHand, int64(rows))
+	w.add(c.file, c.inHand)
 	w.count, w.taken = w.size, w.size
 	drops := c.file.MayRetract && !r.KeepRetractions
 	if r.source.engine == nil || (!drops && !r.wantsKinds) {
@@ -253,7 +253,7 @@ func (r *splitReader) takeFromRuns(keys []*column.Vector, rows int) (found bool,
 		key.Reserve(values, bytes)
 	}
 	for _, c := range live {
-		r.window.add(c.take(within, keys))
+		r.window.add(c.file, c.take(within, keys))
 	}
 	return true, nil
 }

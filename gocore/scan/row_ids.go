@@ -66,19 +66,19 @@ func (w *window) decodeTracking(dst *column.Vector, id int, p *part) error {
 	return nil
 }
 
-// zones returns what a file knows of a column's values in its unread rows.
-func (f *openFile) zones(field types.Field) ([]format.Zone, error) {
+// zones returns what a file knows of a column's values in some rows.
+func (f *openFile) zones(field types.Field, rows column.Ranges) ([]format.Zone, error) {
 	if field.ID != rowid.Field.ID {
-		return f.data.Zones(field, f.unread)
+		return f.data.Zones(field, rows)
 	}
 	if f.FirstRowID == nil {
-		return f.data.Zones(rowid.Nullable(field), f.unread)
+		return f.data.Zones(rowid.Nullable(field), rows)
 	}
 	const zoneRows = 1024
 	var zones []format.Zone
 	for start := int64(0); start < f.Rows; start += zoneRows {
-		rows := column.Range{Start: start, End: min(start+zoneRows, f.Rows)}
-		zones = append(zones, format.Zone{Range: rows, Bounds: idBounds(*f.FirstRowID+start, rows.End-start)})
+		zone := column.Range{Start: start, End: min(start+zoneRows, f.Rows)}
+		zones = append(zones, format.Zone{Range: zone, Bounds: idBounds(*f.FirstRowID+start, zone.End-start)})
 	}
 	return zones, nil
 }

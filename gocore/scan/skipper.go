@@ -68,7 +68,7 @@ func (s *skipper) skipFiles(run Run) Run {
 // cut takes up to count of a file's next unread rows that are needed. It may drop some and take none.
 func (s *skipper) cut(file *openFile, count int64) (taken column.Ranges, err error) {
 	if s == nil || file.spilled != nil {
-		return file.unread.Cut(count), nil
+		return file.unread.Cut(nil, count), nil
 	}
 	if s.file != file {
 		s.stretches, err = s.stretchesOf(file)
@@ -77,41 +77,28 @@ func (s *skipper) cut(file *openFile, count int64) (taken column.Ranges, err err
 		}
 		s.file = file
 	}
-	for count > 0 && len(file.unread) > 0 {
-		for s.stretches[0].end <= file.unread[0].Start {
+	for unread := &file.unread; count > 0 && !unread.IsEmpty(); {
+		for s.stretches[0].end <= unread.Next() {
 			s.stretches = s.stretches[1:]
 		}
-		next := s.stretches[0]
-		if !s.isNeeded(next.least, next.greatest) {
-			file.unread.Cut(rowsBefore(file.unread, next.end, math.MaxInt64))
-			continue
+		next, before := s.stretches[0], unread.Count()
+		if s.isNeeded(next.least, next.greatest) {
+			taken = unread.CutBefore(taken, count, next.end)
+			count -= before - unread.Count()
+		} else {
+			unread.CutBefore(nil, before, next.end)
 		}
-		rows := rowsBefore(file.unread, next.end, count)
-		for _, part := range file.unread.Cut(rows) {
-			taken = taken.Add(part.Start, part.End)
-		}
-		count -= rows
 	}
 	return taken, nil
-}
-
-// rowsBefore counts the rows before end, up to a limit.
-func rowsBefore(rows column.Ranges, end, limit int64) (count int64) {
-	for _, part := range rows {
-		if part.Start >= end || count >= limit {
-			break
-		}
-		count += min(part.End, end) - part.Start
-	}
-	return min(count, limit)
 }
 
 // stretchesOf cuts a file wherever a zone of a key column ends. A row that is within each column's bounds is also,
 // as a key, between the least of all columns and the greatest.
 func (s *skipper) stretchesOf(file *openFile) (stretches []stretch, err error) {
 	var columns [][]format.Zone
+	unread := file.unread.Ranges()
 	for _, key := range s.keys {
-		zones, err := file.data.Zones(key, file.unread)
+		zones, err := file.data.Zones(key, unread)
 		if err != nil {
 			return nil, err
 		}

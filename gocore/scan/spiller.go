@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 
 	"github.com/paimon-go/paimon_go/gocore/column"
+	"github.com/paimon-go/paimon_go/gocore/internal/rowqueue"
 	"github.com/paimon-go/paimon_go/gocore/spec"
 	"github.com/paimon-go/paimon_go/gocore/spill"
 )
@@ -33,7 +34,7 @@ func (s *spiller) close() {
 
 // take decodes a file's unread rows, a window at a time, and closes it.
 func (s *spiller) take(ctx context.Context, f *openFile, r *Reading) error {
-	if r.source.isClustered && f.Level > 0 && len(f.unread) > 0 {
+	if r.source.isClustered && f.Level > 0 && !f.unread.IsEmpty() {
 		return s.takeSorted(ctx, f, r)
 	}
 	defer f.close()
@@ -44,11 +45,12 @@ func (s *spiller) take(ctx context.Context, f *openFile, r *Reading) error {
 	for _, at := range slots {
 		spilled[at] = &spilledColumn{}
 	}
-	for len(f.unread) > 0 {
+	for !f.unread.IsEmpty() {
 		scratch.Free()
-		var next part
+		var taken column.Ranges
 		tooLarge, err := throttle.try(func(rows int) error {
-			next = newPart(f, f.unread.Cut(int64(rows)))
+			taken = f.unread.Cut(nil, int64(rows))
+			next := newPart(scratch, f, taken)
 			for i, at := range slots {
 				field := f.fields[at.stage][at.index]
 				columns[i] = column.New(scratch, field.Type)
@@ -60,17 +62,17 @@ func (s *spiller) take(ctx context.Context, f *openFile, r *Reading) error {
 			return ctx.Err()
 		}, scratch)
 		if tooLarge {
-			f.putBack(next.rows)
+			f.putBack(taken)
 			continue
 		}
 		for i := 0; i < len(slots) && err == nil; i++ {
-			err = s.store(spilled[slots[i]], columns[i], int64(next.count) == total)
+			err = s.store(spilled[slots[i]], columns[i], taken.Count() == total)
 		}
 		if err != nil {
 			return err
 		}
 	}
-	f.unread, f.spilled = column.Span(0, total), spilled
+	f.unread, f.spilled = rowqueue.Of(column.Span(0, total)), spilled
 	return nil
 }
 

@@ -6,6 +6,7 @@ import (
 
 	"github.com/paimon-go/paimon_go/gocore/column"
 	"github.com/paimon-go/paimon_go/gocore/fault"
+	"github.com/paimon-go/paimon_go/gocore/internal/rowqueue"
 )
 
 // throttle holds windows back after one took too much memory. No format says beforehand what some rows will take: sizes
@@ -70,7 +71,7 @@ func (r *splitReader) readWindow(read func(rows int) (bool, error), outputs ...*
 	for r.ctx.Err() == nil {
 		r.window.reset()
 		for _, c := range r.cursors {
-			c.inHand = nil
+			c.inHand = c.inHand[:0]
 		}
 		arenas, before := []*column.Arena{r.window.arena, r.keyArena}, make([]int, len(outputs))
 		for i, batch := range outputs {
@@ -117,7 +118,7 @@ func (r *splitReader) rewind() error {
 
 // putBack makes some rows unread again. A decoder cannot go back, so the next window gets new ones.
 func (f *openFile) putBack(rows column.Ranges) {
-	f.unread = rows.Union(f.unread)
+	f.unread = rowqueue.Of(rows.Union(f.unread.Ranges()))
 	for stage, reader := range f.readers {
 		if reader != nil {
 			reader.Close()

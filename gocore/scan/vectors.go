@@ -12,6 +12,7 @@ import (
 	"github.com/paimon-go/paimon_go/gocore/fault"
 	"github.com/paimon-go/paimon_go/gocore/internal/advice"
 	"github.com/paimon-go/paimon_go/gocore/internal/change"
+	"github.com/paimon-go/paimon_go/gocore/internal/rowqueue"
 )
 
 // vectors returns the deletion vectors that reading the file needs.
@@ -25,47 +26,51 @@ func (f *File) vectors() []*Deletions {
 	return slices.DeleteFunc(vectors, func(d *Deletions) bool { return d == nil })
 }
 
-// applyVectors takes the rows that are hidden throughout out of a file's unread ones.
-func (r *Reading) applyVectors(ctx context.Context, f *openFile) error {
-	candidates := f.unread
+// applyVectors makes some candidates a file's unread rows, less those that are hidden throughout.
+func (r *Reading) applyVectors(ctx context.Context, f *openFile, candidates column.Ranges) (err error) {
 	if f.Among != nil {
 		others, err := r.survivors(ctx, f.Among, candidates)
 		if err != nil {
 			return err
 		}
-		candidates = candidates.Without(others)
+		candidates = candidates.Without(others.Ranges())
 	}
-	candidates, err := r.survivors(ctx, f.AlsoHidden, candidates)
-	if err != nil {
-		return err
+	if f.AlsoHidden != nil {
+		left, err := r.survivors(ctx, f.AlsoHidden, candidates)
+		if err != nil {
+			return err
+		}
+		candidates = left.Ranges()
 	}
 	f.unread, err = r.survivors(ctx, f.Deletions, candidates)
-	if err != nil || f.Stay == nil {
+	if err != nil || f.Stay == nil || len(f.Stay.Vectors) == 0 {
 		return err
 	}
 	return r.followVectors(ctx, f, candidates)
 }
 
 // survivors returns those of some rows that a vector, which may be nil, does not hide.
-func (r *Reading) survivors(ctx context.Context, d *Deletions, rows column.Ranges) (column.Ranges, error) {
+func (r *Reading) survivors(ctx context.Context, d *Deletions, rows column.Ranges) (left rowqueue.Queue, _ error) {
 	if d == nil || len(rows) == 0 {
-		return rows, nil
+		return rowqueue.Of(rows), nil
 	}
 	if r.report.isNew(d.Paths[0]) {
 		r.report.VectorFilesRead.Add(1)
 	}
-	return datafile.FirstFound(d.Paths, func(path string) (column.Ranges, error) {
+	vector, err := datafile.FirstFound(d.Paths, func(path string) (*deletionvector.Vector, error) {
 		index, err := r.source.Store.FS.Open(ctx, path, d.FileSize)
 		if err != nil {
 			return nil, err
 		}
 		defer func() { _ = index.Close() }()
 		vector, err := deletionvector.Read(ctx, index, d.Vector)
-		if err != nil {
-			return nil, fault.Damaged(path, err)
-		}
-		return shifted(vector.Survivors(shifted(rows, d.Skipped)), -d.Skipped), nil
+		return vector, fault.Damaged(path, err)
 	})
+	if err != nil {
+		return left, err
+	}
+	vector.EachSurvivor(shifted(rows, d.Skipped), func(start, end int64) { left.Push(start-d.Skipped, end-d.Skipped) })
+	return left, nil
 }
 
 // timedRows is some rows to which something happened at one moment.
@@ -83,23 +88,26 @@ func appendTimed(timed []timedRows, rows column.Ranges, moment change.Moment) []
 
 // followVectors notes when each later vector of a file hid or showed some of the candidates.
 func (r *Reading) followVectors(ctx context.Context, f *openFile, candidates column.Ranges) error {
-	visible := f.unread
+	everVisible := f.unread.Ranges()
+	visible := everVisible
 	for _, vector := range f.Stay.Vectors {
-		next, err := r.survivors(ctx, vector.Deletions, candidates)
+		left, err := r.survivors(ctx, vector.Deletions, candidates)
 		if err != nil {
 			return err
 		}
+		next := left.Ranges()
 		shown, moment := next.Without(visible), change.Moment(vector.Moment)
-		if len(shown.Intersect(f.unread)) > 0 {
+		if len(shown.Intersect(everVisible)) > 0 {
 			return fault.Unsupported.Errorf("a commit that is no overwrite brought back deleted rows of %s; "+
 				"use %s, or a range that starts later", f.Paths[0], advice.Mode("net"))
 		}
 		f.shown, f.hidden = appendTimed(f.shown, shown, moment), appendTimed(f.hidden, visible.Without(next), moment)
 		if len(shown) > 0 {
-			f.unread = f.unread.Union(shown)
+			everVisible = everVisible.Union(shown)
 		}
 		visible = next
 	}
+	f.unread = rowqueue.Of(everVisible)
 	byRow := func(a, b timedRows) int { return cmp.Compare(a.Start, b.Start) }
 	slices.SortFunc(f.shown, byRow)
 	slices.SortFunc(f.hidden, byRow)

@@ -38,8 +38,9 @@ func (w *window) reset() {
 	w.parts, w.size, w.count, w.rows, w.kinds = w.parts[:0], 0, 0, nil, nil
 }
 
-func (w *window) add(p part) {
-	if p.count > 0 {
+func (w *window) add(file *openFile, rows column.Ranges) {
+	if len(rows) > 0 {
+		p := newPart(w.arena, file, rows)
 		w.parts, w.size = append(w.parts, p), w.size+p.count
 	}
 }
@@ -270,7 +271,7 @@ func (w *window) narrow() {
 			for rank, row := range positions {
 				numbers[row] = next + int32(rank)
 			}
-			p = newPart(p.file, p.rows.Pick(positions))
+			p = newPart(w.arena, p.file, p.rows.Pick(positions))
 		}
 		w.lateParts[i], next = p, next+int32(p.count)
 	}
