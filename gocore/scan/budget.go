@@ -13,7 +13,7 @@ const maxOpenRuns = 128
 //
 // A split that is far larger than this shares its columns among the idle threads, so more would not be quicker.
 func (s *Source) queueBudget() int {
-	const perLaneAhead = 16 << 20
+	const perLaneAhead = 8 << 20
 	return min(s.Tuning.MemoryBudget/4, perLaneAhead*(s.lanes()-1))
 }
 
