@@ -39,8 +39,8 @@ type Reading struct {
 	source *Source
 	report *Report
 	// plain is for a split of one run, and merged for one of several.
-	plain, merged recipe
-	wantsKinds    bool
+	plain, merged        recipe
+	wantsKinds, isRemote bool
 
 	// windowBytes is what the rows of a window should take.
 	windowBytes int
@@ -96,6 +96,7 @@ func (s *Source) Read(query Query, report *Report) *Reading {
 	r := &Reading{Query: query, source: s, report: report, footprints: map[int]*atomic.Pointer[column.Footprint]{}}
 	r.wantsKinds = slices.ContainsFunc(query.Fields, func(f types.Field) bool { return isKind(f.ID) }) ||
 		slices.ContainsFunc(query.Filter.FieldIDs(), isKind)
+	r.isRemote = s.isRemote()
 	r.plain = r.newRecipe(false)
 	if s.engine != nil {
 		r.merged = r.newRecipe(true)
@@ -183,18 +184,35 @@ func (r *Reading) appendSized(dst *column.Vector, id, rows int, decode func() er
 	return nil
 }
 
-// spread runs a split's tasks on its own thread and on those that no other split is using. On a remote
-// store they mostly wait, so there it runs many at once.
-func (r *Reading) spread(ctx context.Context, tasks int, rows int64, work func(i int) error) error {
+// spread runs a split's tasks on its own thread and on those that no other split is using. It looks for those before
+// each task, so that a thread whose split ends need not wait for the next window.
+func (r *Reading) spread(ctx context.Context, tasks int, rows int64, work func(i int) error) (err error) {
+	first := 0
+	task := func(_ context.Context, i int) error { return work(first + i) }
+	for first < tasks && err == nil {
+		workers, count := r.workers(rows), 1
+		if workers > 1 {
+			count = tasks - first
+		}
+		err = parallel.ForEach(ctx, count, workers, task)
+		first += count
+	}
+	return err
+}
+
+// workers is how many tasks a split of some rows may run at once. On a remote store they mostly wait, so there it is
+// many.
+func (r *Reading) workers(rows int64) int {
 	// Fewer rows are done before another thread has woken.
 	const worthSharing = 512
-	workers := 1 + max(0, r.source.Tuning.Threads-int(r.busy.Load()))
-	if r.source.isRemote() {
-		workers = r.source.Store.FS.Concurrency()
-	} else if rows < worthSharing {
-		workers = 1
+	switch {
+	case r.isRemote:
+		return r.source.Store.FS.Concurrency()
+	case rows < worthSharing:
+		return 1
+	default:
+		return 1 + max(0, r.source.Tuning.Threads-int(r.busy.Load()))
 	}
-	return parallel.ForEach(ctx, tasks, workers, func(_ context.Context, i int) error { return work(i) })
 }
 
 func (s *Source) isRemote() bool { return storage.CapabilitiesOf(s.Store.Root).Remote }
