@@ -3,6 +3,7 @@ package parquet_test
 import (
 	"bytes"
 	"encoding/binary"
+	"slices"
 	"testing"
 
 	"github.com/parquet-go/parquet-go/encoding/thrift"
@@ -72,6 +73,37 @@ func listsInPages(t *testing.T, lengths []int, perPage int) []byte {
 		pq.SchemaElement{Name: "v", NumChildren: one, RepetitionType: thrift.New(pq.Required)},
 		pq.SchemaElement{Name: "list", NumChildren: one, RepetitionType: thrift.New(pq.Repeated)},
 		pq.SchemaElement{Name: "element", Type: thrift.New(pq.Int32), RepetitionType: thrift.New(pq.Required)})
+}
+
+func TestTextsOfOneLengthMayEndInAnother(t *testing.T) {
+	read := func(body []byte, n int) (*column.Vector, error) {
+		data := oneColumn(t, appendPage(t, nil, pq.Plain, n, body), n,
+			pq.SchemaElement{Name: "v", Type: thrift.New(pq.ByteArray), RepetitionType: thrift.New(pq.Required)})
+		file, err := parquet.Open(memoryFile{Reader: bytes.NewReader(data)})
+		require.NoError(t, err)
+		got := column.New(nil, types.Bytes())
+		reader, err := file.Reader([]types.Field{{Name: "v", Type: got.Type}})
+		require.NoError(t, err)
+		defer reader.Close()
+		return got, reader.Append(got, 0, column.Span(0, int64(n)))
+	}
+	for _, size := range []int{0, 1, 16, 17, 32, 33} {
+		for _, lastSize := range []int{size, size / 2, size + 100} {
+			var want [][]byte
+			var body []byte
+			for i, length := range append(slices.Repeat([]int{size}, 200), lastSize) {
+				want = append(want, bytes.Repeat([]byte{byte(i)}, length))
+				body = append(binary.LittleEndian.AppendUint32(body, uint32(length)), want[i]...)
+			}
+			got, err := read(body, len(want))
+			require.NoError(t, err)
+			for i, value := range want {
+				require.Equal(t, value, got.Bytes(i), "%d bytes, then %d", size, lastSize)
+			}
+			_, err = read(body[:len(body)-1], len(want))
+			require.ErrorContains(t, err, "fewer values")
+		}
+	}
 }
 
 func TestARunOfTrueMayHaveEveryBitSet(t *testing.T) {
