@@ -29,7 +29,8 @@ func (p *packer) pack(arena *column.Arena, keys []*column.Vector) (whole bool) {
 		packed[row] = uint64(row)
 	}
 	for _, key := range keys {
-		if !p.addColumn(key) {
+		whole = p.addColumn(key)
+		if !whole {
 			return false
 		}
 	}
@@ -41,7 +42,8 @@ func (p *packer) addColumn(v *column.Vector) bool {
 		for row, null := range column.Cast[uint8](v.Nulls) {
 			p.words[row] = uint64(1 - null)
 		}
-		if !p.addBits(0, 1) {
+		whole := p.addBits(0, 1)
+		if !whole {
 			return false
 		}
 	}
@@ -86,10 +88,7 @@ func (p *packer) addBits(lowest, width int) bool {
 
 // addInts adds each value's distance from the least.
 func addInts[T int8 | int16 | int32 | int64](p *packer, values []T) bool {
-	least, greatest := int64(math.MaxInt64), int64(math.MinInt64)
-	for _, value := range values {
-		least, greatest = min(least, int64(value)), max(greatest, int64(value))
-	}
+	least, greatest := bounds(values)
 	dropped, position := p.claim(bits.Len64(uint64(greatest - least)))
 	if dropped == 64 || least == greatest {
 		return dropped == 0
@@ -121,7 +120,8 @@ func (p *packer) addDecimals(values []types.Int128) bool {
 	for row, value := range values {
 		halves[row] = value.HighBits()
 	}
-	if !addInts(p, halves) {
+	whole := addInts(p, halves)
+	if !whole {
 		return false
 	}
 	for row, value := range values {
@@ -151,7 +151,8 @@ func (p *packer) addBytes(v *column.Vector) bool {
 		for varying != 0 {
 			top := bits.Len64(varying)
 			width := bits.LeadingZeros64(^(varying << (64 - top)))
-			if !p.addBits(top-width, width) {
+			whole := p.addBits(top-width, width)
+			if !whole {
 				return false
 			}
 			varying &= 1<<(top-width) - 1

@@ -143,7 +143,8 @@ func (r *splitReader) emitWindow(batch *column.Batch, rows int) (found bool, err
 // plainWindow takes the next rows of the only run, less its retractions unless those are kept.
 func (r *splitReader) plainWindow(rows int) (bool, error) {
 	c, w := r.cursors[0], &r.window
-	if found, err := c.openNext(r.ctx); !found {
+	found, err := c.openNext(r.ctx)
+	if !found {
 		return false, err
 	}
 	c.inHand = c.file.unread.Cut(c.inHand, int64(rows))
@@ -153,7 +154,6 @@ func (r *splitReader) plainWindow(rows int) (bool, error) {
 	if r.source.engine == nil || (!drops && !r.wantsKinds) {
 		return true, nil
 	}
-	var err error
 	w.kinds, err = w.storedKinds()
 	if err != nil || !drops {
 		return true, err
@@ -170,44 +170,61 @@ func (r *splitReader) plainWindow(rows int) (bool, error) {
 
 // mergeWindow takes from each run the rows up to a common key, and resolves their versions.
 func (r *splitReader) mergeWindow(rows int) (bool, error) {
-	groups, err := r.groupWindow(rows)
-	if groups.Len() == 0 {
+	keys, err := r.fillWindow(rows)
+	if keys == nil {
 		return false, err
 	}
-	groups, err = r.orderVersions(groups)
+	groups, err := r.neededVersions(keys)
 	if err != nil {
 		return false, err
 	}
 	return true, r.resolve(groups, r.window.mayRetract() || r.wantsKinds)
 }
 
+// neededVersions groups the window's rows by key, in order. It may leave out versions that the engine would pass over.
+func (r *splitReader) neededVersions(keys []*column.Vector) (merge.Groups, error) {
+	if r.source.engine.NewestWins() && r.window.isOldestFirst() {
+		groups, ok := r.sorter.Newest(keys)
+		if ok {
+			return groups, nil
+		}
+	}
+	return r.orderVersions(r.sorter.MergeRuns(keys, r.window.ends()))
+}
+
 // groupWindow fills the window, and groups its rows by key. At the end of the split there are no groups.
 func (r *splitReader) groupWindow(rows int) (merge.Groups, error) {
+	keys, err := r.fillWindow(rows)
+	if keys == nil {
+		return merge.Groups{}, err
+	}
+	return r.sorter.MergeRuns(keys, r.window.ends()), nil
+}
+
+// fillWindow takes about so many rows from the runs, and returns their keys, or nil at the end of the split.
+func (r *splitReader) fillWindow(rows int) ([]*column.Vector, error) {
 	w, source := &r.window, r.source
 	keys := column.NewAll(w.arena, source.keys)
 	// A window stays empty only while one key fills all that a run has decoded.
 	for ; w.size == 0; rows *= 2 {
-		if found, err := r.takeFromRuns(keys, rows); !found {
-			return merge.Groups{}, err
+		found, err := r.takeFromRuns(keys, rows)
+		if !found {
+			return nil, err
 		}
 	}
 	w.taken = w.size
 	for i, key := range source.keys {
 		w.inputs[key.ID] = keys[i]
 	}
-	return r.sorter.MergeRuns(keys, w.ends()), nil
+	return keys, nil
 }
 
 // orderVersions puts each key's versions in the order in which they were written, and tells their levels.
 func (r *splitReader) orderVersions(groups merge.Groups) (merge.Groups, error) {
 	w := &r.window
-	ends, inOrder := w.ends(), true
+	ends := w.ends()
 	groups.Level = func(row int32) int32 { return w.parts[sort.SearchInts(ends, int(row)+1)].file.Level }
-	for i := 1; i < len(w.parts); i++ {
-		inOrder = inOrder && w.parts[i-1].file.MaxSequence < w.parts[i].file.MinSequence
-	}
-	// Files whose sequence numbers do not overlap have already put them in order.
-	if inOrder || groups.Len() == w.size {
+	if w.isOldestFirst() || groups.Len() == w.size {
 		return groups, nil
 	}
 	sequence, err := w.input(spec.SequenceNumberField)
@@ -227,7 +244,8 @@ func (r *splitReader) fill(cursors []*cursor, rows int) (found bool, err error) 
 }
 
 func (r *splitReader) takeFromRuns(keys []*column.Vector, rows int) (found bool, err error) {
-	if found, err := r.fill(r.cursors[r.followers:], rows); !found {
+	found, err = r.fill(r.cursors[r.followers:], rows)
+	if !found {
 		return false, err
 	}
 	if r.followers > 0 {

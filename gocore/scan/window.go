@@ -55,6 +55,16 @@ func (w *window) ends() []int {
 	return ends
 }
 
+// isOldestFirst reports whether the files' sequence numbers do not overlap, so that the rows need not be asked theirs.
+func (w *window) isOldestFirst() bool {
+	for i := 1; i < len(w.parts); i++ {
+		if w.parts[i-1].file.MaxSequence >= w.parts[i].file.MinSequence {
+			return false
+		}
+	}
+	return true
+}
+
 func (w *window) mayRetract() bool {
 	return slices.ContainsFunc(w.parts, func(p part) bool { return p.file.MayRetract })
 }
