@@ -5,6 +5,7 @@ import (
 	"hash/crc32"
 	"math/rand/v2"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"testing"
 
@@ -73,6 +74,24 @@ func TestSurvivorsAreTheRowsThatWereNotDeleted(t *testing.T) {
 		require.EqualValues(t, deleted.GetCardinality(), v.Count())
 		require.Equal(t, want, v.Survivors(asked))
 	}
+}
+
+func TestVisitingSurvivorsTakesLittleMoreThanTheBitmap(t *testing.T) {
+	const rows = 1_000_000
+	deleted := roaring.New()
+	for row := uint32(0); row < rows; row += 10 {
+		deleted.Add(row)
+	}
+	stored := frame(body32(t, deleted))
+	var before, after runtime.MemStats
+	var left int64
+	runtime.ReadMemStats(&before)
+	v, err := deletionvector.Decode(stored)
+	v.EachSurvivor(column.Span(0, rows), func(start, end int64) { left += end - start })
+	runtime.ReadMemStats(&after)
+	require.NoError(t, err)
+	require.EqualValues(t, rows-rows/10, left)
+	require.Less(t, int(after.TotalAlloc-before.TotalAlloc), 2*len(stored))
 }
 
 func TestRowsBeyond32Bits(t *testing.T) {
