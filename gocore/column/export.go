@@ -41,7 +41,8 @@ type exported struct {
 }
 
 func (e *exported) Free([]byte) {
-	if e.holders.Add(-1) == 0 {
+	left := e.holders.Add(-1)
+	if left == 0 {
 		e.arena.Free()
 	}
 }
@@ -150,7 +151,8 @@ func (r *recordReader) Err() error                     { return r.err }
 func (r *recordReader) Retain()                        { r.holders.Add(1) }
 
 func (r *recordReader) Release() {
-	if r.holders.Add(-1) == 0 {
+	left := r.holders.Add(-1)
+	if left == 0 {
 		r.dropCurrent()
 		r.stream.Close()
 	}

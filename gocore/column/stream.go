@@ -26,7 +26,8 @@ func (c *chain) Next() (*Batch, error) {
 			}
 			c.current, c.next = opened, c.next+1
 		}
-		if batch, err := c.current.Next(); batch != nil || err != nil {
+		batch, err := c.current.Next()
+		if batch != nil || err != nil {
 			return batch, err
 		}
 		c.current.Close()

@@ -43,7 +43,8 @@ func Read(ctx context.Context, file storage.File, stored manifest.DeletionVector
 	}
 	// The recorded length counts the framing only in the 64-bit form, so this may reach past the vector.
 	data := make([]byte, min(int64(stored.Length)+framing, file.Size()-offset))
-	if n, err := file.ReadAt(data, offset); n < len(data) {
+	n, err := file.ReadAt(data, offset)
+	if n < len(data) {
 		return nil, err
 	}
 	v, err := Decode(data)

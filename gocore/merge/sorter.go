@@ -21,7 +21,8 @@ type Sorter struct {
 // MergeRuns groups the rows of sorted runs that lie end to end, each ending where runEnds says.
 func (s *Sorter) MergeRuns(keys []*column.Vector, runEnds []int) Groups {
 	whole := s.pack(s.Arena, keys)
-	if sorted, inWords := s.mergeAll(0, runEnds); inWords {
+	sorted, inWords := s.mergeAll(0, runEnds)
+	if inWords {
 		s.packed, s.words = sorted, s.packed
 	}
 	return s.group(keys, whole)
@@ -128,7 +129,7 @@ func (s *Sorter) group(keys []*column.Vector, whole bool) Groups {
 		count, previous = count+int(differs), number
 	}
 	starts[count] = int32(len(rows))
-	s.groups = (Groups{Rows: rows, Starts: starts[:count+1]})
+	s.groups = Groups{Rows: rows, Starts: starts[:count+1]}
 	if whole {
 		return s.groups
 	}

@@ -71,9 +71,9 @@ func (c *cursor) makeRoomForPages() bool {
 	for _, fields := range c.how.fields {
 		pages += single.PageBytes(fields)
 	}
-	if pages > c.held && !c.spill.reserve(pages-c.held) {
-		return false
+	fits := pages <= c.held || c.spill.reserve(pages-c.held)
+	if fits {
+		c.held = max(c.held, pages)
 	}
-	c.held = max(c.held, pages)
-	return true
+	return fits
 }

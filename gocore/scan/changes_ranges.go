@@ -57,7 +57,8 @@ func (p *Planner) splitsOfStep(
 	}
 	var went, came Run
 	for _, rows := range step.Went {
-		if file, mayMatch := describe(rows); mayMatch {
+		file, mayMatch := describe(rows)
+		if mayMatch {
 			went = append(went, file)
 		}
 	}
@@ -79,7 +80,8 @@ func (p *Planner) splitsOfStep(
 		}
 	}
 	for _, rows := range step.Came {
-		if file, mayMatch := describe(rows); mayMatch {
+		file, mayMatch := describe(rows)
+		if mayMatch {
 			came = append(came, file)
 		}
 	}

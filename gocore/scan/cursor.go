@@ -97,7 +97,8 @@ func (c *cursor) fill(ctx context.Context, wanted int) error {
 		if c.keysAhead() > 0 && c.file.unread.IsEmpty() {
 			return nil
 		}
-		if found, err := c.openNext(ctx); !found {
+		found, err := c.openNext(ctx)
+		if !found {
 			return err
 		}
 		rows := wanted - c.keysAhead()

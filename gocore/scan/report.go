@@ -39,7 +39,8 @@ func (r *Report) isNew(file any) bool {
 // countRead counts a data file that is opened, unless it has been before.
 func (r *Report) countRead(file *File) {
 	type opened struct{ *File }
-	if r.isNew(opened{file}) {
+	isNew := r.isNew(opened{file})
+	if isNew {
 		r.FilesRead.Add(1)
 		r.BytesRead.Add(file.Size)
 	}

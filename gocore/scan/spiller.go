@@ -90,7 +90,8 @@ func (r *Reading) storedSlots() (slots []slot) {
 func (s *spiller) store(to *spilledColumn, values *column.Vector, whole bool) error {
 	// A buffer can be a quarter larger than what it holds, and is never tiny.
 	const overhead = 256
-	if size := int64(values.Size()*5/4 + overhead); whole && s.reserve(size) {
+	staysInMemory := whole && s.reserve(int64(values.Size()*5/4+overhead))
+	if staysInMemory {
 		to.memory = column.New(&s.arena, values.Type)
 		to.memory.AppendAll(values)
 		return nil

@@ -27,7 +27,8 @@ func Travel(ctx context.Context, store *meta.Store, at Bound) (*spec.Snapshot, e
 		return tag.Snapshot, nil
 	}
 	if at.Snapshot != nil {
-		if snapshot, err := store.Snapshot(ctx, *at.Snapshot); !errors.Is(err, fault.NotFound) {
+		snapshot, err := store.Snapshot(ctx, *at.Snapshot)
+		if !errors.Is(err, fault.NotFound) {
 			return snapshot, err
 		}
 	}

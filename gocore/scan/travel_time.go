@@ -29,7 +29,8 @@ func LastAtOrBefore(
 		next, _ := slices.BinarySearch(ids, found.ID+1)
 		later = ids[next:]
 	}
-	if ascending, err := timesAscend(ctx, later, load); ascending || err != nil {
+	ascending, err := timesAscend(ctx, later, load)
+	if ascending || err != nil {
 		return found, err
 	}
 	for _, id := range slices.Backward(later) {

@@ -54,7 +54,8 @@ func (r *Reading) survivors(ctx context.Context, d *Deletions, rows column.Range
 	if d == nil || len(rows) == 0 {
 		return rowqueue.Of(rows), nil
 	}
-	if r.report.isNew(d.Paths[0]) {
+	isNew := r.report.isNew(d.Paths[0])
+	if isNew {
 		r.report.VectorFilesRead.Add(1)
 	}
 	vector, err := datafile.FirstFound(d.Paths, func(path string) (*deletionvector.Vector, error) {

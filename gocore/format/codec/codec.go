@@ -61,7 +61,8 @@ var zstdDecoder = sync.OnceValues(func() (*zstd.Decoder, error) {
 
 // Zstd reads Zstandard frames.
 func Zstd(dst, src []byte) (int, error) {
-	if size, ok := unzstd.Decode(dst, src); ok {
+	size, ok := unzstd.Decode(dst, src)
+	if ok {
 		return size, nil
 	}
 	decoder, err := zstdDecoder()
@@ -102,7 +103,8 @@ func LZ4(dst, src []byte) (int, error) { return lz4.UncompressBlock(src, dst[:le
 
 // HadoopLZ4 reads what Parquet calls LZ4: Hadoop's framing or, as some writers took it, one raw block.
 func HadoopLZ4(dst, src []byte) (int, error) {
-	if n, err := hadoopFrames(LZ4, dst, src); err == nil {
+	n, err := hadoopFrames(LZ4, dst, src)
+	if err == nil {
 		return n, nil
 	}
 	return LZ4(dst, src)

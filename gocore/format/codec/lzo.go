@@ -14,7 +14,8 @@ func LZO(dst, src []byte) (int, error) {
 	written, lastLiterals := 0, 0
 	for first := true; !in.overrun; first = false {
 		var length, distance, literals int
-		switch op := in.next(); {
+		op := in.next()
+		switch {
 		case first && op > 17:
 			literals = op - 17
 		case op < 16 && lastLiterals == 0:
@@ -74,7 +75,8 @@ func (in *lzoInput) length(op, mask int) int {
 		return op & mask
 	}
 	for total := mask; ; total += 255 {
-		if b := in.next(); b != 0 {
+		b := in.next()
+		if b != 0 {
 			return total + b
 		}
 	}

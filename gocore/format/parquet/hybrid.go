@@ -116,7 +116,8 @@ func (h *hybrid) readBytes(dst []uint8) error {
 // readBits is readBytes, from the start of the data, for the levels of a plain nullable column: eight at a time.
 func (h *hybrid) readBits(dst []uint8) error {
 	for len(dst) > 0 {
-		if h.repeats == 0 && h.packed == 0 && !h.nextRun() {
+		inRun := h.repeats > 0 || h.packed > 0 || h.nextRun()
+		if !inRun {
 			return errShortPage
 		}
 		count := min(h.repeats+h.packed, len(dst))

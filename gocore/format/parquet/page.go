@@ -46,7 +46,8 @@ func (p *page) load(arena *column.Arena, n *node, header *pageHeader, data []byt
 	if err != nil {
 		return nil, err
 	}
-	if n.definition > 0 && !p.runs.startsWith(int32(n.definition), p.size) {
+	allPresent := n.definition == 0 || p.runs.startsWith(int32(n.definition), p.size)
+	if !allPresent {
 		p.definitions = column.Resize(arena, p.definitions, p.size)
 		err = p.runs.readBytes(p.definitions)
 		p.present = bytes.Count(p.definitions, []byte{n.definition})

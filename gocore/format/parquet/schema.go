@@ -44,7 +44,8 @@ func parseSchema(elements []pq.SchemaElement) (root *node, leaves int, err error
 			leaves++
 		}
 		for i := int32(0); i < n.NumChildren.V && err == nil; i++ {
-			if child := parse(n, depth+1); child != nil {
+			child := parse(n, depth+1)
+			if child != nil {
 				n.children, n.names = append(n.children, child), append(n.names, child.Name)
 			}
 		}

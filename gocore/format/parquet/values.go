@@ -85,7 +85,8 @@ func (d *valueDecoder) append(dst *column.Vector, n int) (err error) {
 		if err != nil {
 			return err
 		}
-		if !d.dictionary.AppendTo(dst, indices) {
+		valid := d.dictionary.AppendTo(dst, indices)
+		if !valid {
 			return errors.New("a page refers past the end of its dictionary")
 		}
 		n -= len(indices)

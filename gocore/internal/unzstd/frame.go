@@ -94,7 +94,8 @@ func (d *decoder) blocks(data []byte, largest int) (rest []byte, ok bool) {
 		switch {
 		case kind == compressed:
 			section, ok := d.readLiterals(block)
-			if !ok || !d.decode(section, len(d.src)-len(data)) {
+			ok = ok && d.decode(section, len(d.src)-len(data))
+			if !ok {
 				return nil, false
 			}
 		case kind > compressed || d.written+size > d.blockEnd:

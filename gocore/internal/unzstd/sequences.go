@@ -32,13 +32,13 @@ type sequences struct {
 // decode finishes a block whose literals are decoded. section is the rest of it, which ends in src at end.
 func (s *sequences) decode(section []byte, end int) bool {
 	section, ok := s.readCount(section)
-	switch {
-	case !ok, s.left == 0 && len(section) > 0:
-		return false
-	case s.left > 0 && !(s.start(section, end) && s.run()):
+	if !ok || (s.left == 0 && len(section) > 0) {
 		return false
 	}
-	return s.copyLiterals(s.literalCount - s.literalsTaken)
+	if s.left > 0 {
+		ok = s.start(section, end) && s.run()
+	}
+	return ok && s.copyLiterals(s.literalCount-s.literalsTaken)
 }
 
 func (s *sequences) readCount(section []byte) (rest []byte, ok bool) {
@@ -91,12 +91,11 @@ func (s *sequences) start(section []byte, end int) (ok bool) {
 //     next copyLiterals fails.
 //   - It checks each offset against what is written.
 func (s *sequences) run() bool {
-	for s.left > 0 {
-		if !runAssembly(s) || !s.step() {
-			return false
-		}
+	ok := true
+	for ok && s.left > 0 {
+		ok = runAssembly(s) && s.step()
 	}
-	return s.unreadBits == s.firstBit
+	return ok && s.unreadBits == s.firstBit
 }
 
 // take reads up to 32 bits. Past firstBit they mean nothing, and run fails in the end.
