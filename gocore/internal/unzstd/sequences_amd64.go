@@ -18,6 +18,7 @@ var patterns = func() (table [16]pattern) {
 	return table
 }()
 
+//nolint:unused // The assembly reads it.
 type pattern struct {
 	shuffle [16]uint8
 	whole   int
