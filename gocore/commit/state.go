@@ -132,14 +132,14 @@ func (c *Committer) Latest(ctx context.Context, scope Scope, known *State) (*Sta
 		}
 		switch {
 		case snapshot == nil:
-			return c.stateOf(ctx, scope, nil)
+			return c.Of(ctx, scope, nil)
 		case snapshot.ID == failed:
 			return nil, notFound
 		case known != nil && known.ID() == snapshot.ID && bytes.Equal(known.Snapshot.Raw, snapshot.Raw) &&
 			known.covers(scope):
 			return known, nil
 		}
-		state, err := c.stateOf(ctx, scope, snapshot)
+		state, err := c.Of(ctx, scope, snapshot)
 		if !errors.Is(err, fault.NotFound) {
 			return state, err
 		}
@@ -152,22 +152,17 @@ func (c *Committer) Latest(ctx context.Context, scope Scope, known *State) (*Sta
 // At returns the state of one snapshot, or for 0 that before the first.
 func (c *Committer) At(ctx context.Context, scope Scope, id int64) (state *State, err error) {
 	if id == 0 {
-		return c.stateOf(ctx, scope, nil)
+		return c.Of(ctx, scope, nil)
 	}
 	snapshot, err := c.store.Snapshot(ctx, id)
 	if err != nil {
 		return nil, err
 	}
-	return c.stateOf(ctx, scope, snapshot)
+	return c.Of(ctx, scope, snapshot)
 }
 
 // Of returns the state of a snapshot that may be known only from a tag, or for nil that before the first.
 func (c *Committer) Of(ctx context.Context, scope Scope, snapshot *spec.Snapshot) (*State, error) {
-	return c.stateOf(ctx, scope, snapshot)
-}
-
-// stateOf reads what a snapshot, which may be nil, holds in scope.
-func (c *Committer) stateOf(ctx context.Context, scope Scope, snapshot *spec.Snapshot) (*State, error) {
 	state := &State{Snapshot: snapshot, Partitions: map[binaryrow.Row]*Partition{}, scope: scope}
 	if snapshot == nil {
 		state.nextSequence = new(int64)

@@ -111,6 +111,8 @@ func onlyIn(a, b commit.Partition) []manifest.Entry {
 	})
 }
 
+func sameFiles(a, b commit.Partition) bool { return len(onlyIn(a, b))+len(onlyIn(b, a)) == 0 }
+
 // vectorPlaces says, by the name of its data file, where each deletion vector lies.
 func vectorPlaces(p commit.Partition) map[string]vectorPlace {
 	places := map[string]vectorPlace{}

@@ -11,8 +11,6 @@ import (
 	"github.com/paimon-go/paimon_go/gocore/fault"
 	"github.com/paimon-go/paimon_go/gocore/internal/advice"
 	"github.com/paimon-go/paimon_go/gocore/manifest"
-	"github.com/paimon-go/paimon_go/gocore/meta"
-	"github.com/paimon-go/paimon_go/gocore/parallel"
 	"github.com/paimon-go/paimon_go/gocore/predicate"
 	"github.com/paimon-go/paimon_go/gocore/spec"
 )
@@ -112,38 +110,6 @@ func (w *writer) requireNewID(id commit.ID) commit.Requirement {
 		searched = latest.ID()
 		return nil
 	}
-}
-
-// eachSnapshotBack visits the snapshots that are kept, from newest to just after oldest, until told to stop.
-func (w *writer) eachSnapshotBack(ctx context.Context, newest, oldest int64, goOn func(*spec.Snapshot) bool) error {
-	if newest <= oldest {
-		return nil
-	}
-	ids, err := w.store.IDs(ctx, meta.Snapshots)
-	if err != nil {
-		return err
-	}
-	ids = slices.DeleteFunc(ids, func(id int64) bool { return id <= oldest || id > newest })
-	slices.Reverse(ids)
-	read := func(ctx context.Context, id int64) (*spec.Snapshot, error) {
-		snapshot, err := w.store.Snapshot(ctx, id)
-		if errors.Is(err, fault.NotFound) {
-			return nil, nil
-		}
-		return snapshot, err
-	}
-	for some := range slices.Chunk(ids, w.store.FS.Concurrency()) {
-		snapshots, err := parallel.Map(ctx, some, len(some), read)
-		if err != nil {
-			return err
-		}
-		for _, snapshot := range snapshots {
-			if snapshot != nil && !goOn(snapshot) {
-				return nil
-			}
-		}
-	}
-	return nil
 }
 
 // requireRowsOf requires that the committed rows that pass a filter, which may be nil, are those that were read from a

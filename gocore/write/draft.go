@@ -107,12 +107,6 @@ func (d *draft) discard(ctx context.Context, reason error) {
 	d.superseded = nil
 }
 
-// isBehind reports whether there is a later snapshot than a state, which may be nil, whose files may thus have expired.
-func (w *writer) isBehind(ctx context.Context, state *commit.State) bool {
-	latest, err := w.store.LatestSnapshot(ctx)
-	return err == nil && latest != nil && state != nil && latest.ID != state.ID()
-}
-
 // view returns the files that the table would have if the draft were committed.
 func (d *draft) view() partitions {
 	view := d.stored.clone()

@@ -73,7 +73,7 @@ func (d *draft) requireEditedFiles(_ context.Context, latest *commit.State) erro
 		was, now := *d.kept.of(row), *latest.Partition(row)
 		removed, added := d.edits(row)
 		isReplaced := d.byRow[row] != nil && d.byRow[row].replaced
-		if !isReplaced && len(removed)+len(added) > 0 && len(onlyIn(was, now))+len(onlyIn(now, was)) > 0 {
+		if !isReplaced && len(removed)+len(added) > 0 && !sameFiles(was, now) {
 			return errOvertaken
 		}
 	}

@@ -101,8 +101,9 @@ func withKind(batch *column.Batch, kind types.RowKind) *column.Batch {
 	return batch
 }
 
-func (t *keyedTarget) copyOf(batch *column.Batch, rows []int32) *column.Batch {
-	result := column.NewBatch(t.schema.Fields)
+// copyOf returns some rows of a batch that starts with the table's columns, in just those.
+func (w *writer) copyOf(batch *column.Batch, rows []int32) *column.Batch {
+	result := column.NewBatch(w.schema.Fields)
 	for at, v := range result.Columns {
 		v.AppendTaken(batch.Columns[at], rows)
 	}

@@ -217,7 +217,6 @@ func (w *writer) readFile(ctx context.Context, entry *manifest.Entry, visit func
 	if err != nil {
 		return err
 	}
-	fields := w.rowFields()
 	file, err := datafile.Open(ctx, w.store.FS, datafile.Source{
 		Paths: paths, Size: written.Size, Rows: written.Rows, Schema: schema,
 	})
@@ -225,26 +224,5 @@ func (w *writer) readFile(ctx context.Context, entry *manifest.Entry, visit func
 		return err
 	}
 	defer file.Close()
-	reader, err := file.Reader(fields)
-	if err != nil {
-		return err
-	}
-	defer reader.Close()
-	// Each step is as long as the last one's size allows.
-	for rest, step := column.Span(0, written.Rows), int64(16); len(rest) > 0; {
-		batch, rows := column.NewBatch(fields), rest.Cut(step)
-		for i := 0; i < len(fields) && err == nil; i++ {
-			err = reader.Append(batch.Columns[i], i, rows)
-		}
-		batch.Rows = int(rows.Count())
-		if err != nil {
-			batch.Free()
-			return err
-		}
-		step = min(w.stepBytes/int64(batch.Size()/batch.Rows+1)+1, 16*step)
-		if err := freeAfter(batch, func() error { return visit(batch) }); err != nil {
-			return err
-		}
-	}
-	return nil
+	return file.EachBatch(ctx, w.rowFields(), column.Span(0, written.Rows), w.stepBytes, visit)
 }

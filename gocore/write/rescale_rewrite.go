@@ -102,7 +102,7 @@ func (r *rescaler) addedSince(ctx context.Context) (map[binaryrow.Row][]manifest
 	added, changed := map[binaryrow.Row][]manifest.Entry{}, map[binaryrow.Row]bool{}
 	for row := range r.byRow {
 		was, now := *r.copied.Partition(row), *r.state.Partition(row)
-		if len(onlyIn(was, now))+len(onlyIn(now, was)) > 0 {
+		if !sameFiles(was, now) {
 			changed[row] = true
 		}
 		if maps.Equal(vectorPlaces(was), vectorPlaces(now)) {

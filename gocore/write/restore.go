@@ -111,17 +111,12 @@ func (r *fileRestore) commit(ctx context.Context) (committed *commit.Result, err
 	defer fault.Recover(&err)
 	return r.committer.Commit(ctx, r.scope, nil, func(ctx context.Context, latest *commit.State) (*commit.Change, error) {
 		change, err := r.changeOn(ctx, latest)
-		if errors.Is(err, fault.NotFound) && r.isReplaced(ctx, latest) {
+		if errors.Is(err, fault.NotFound) && r.isBehind(ctx, latest) {
 			// The state may have expired while it was read.
 			return nil, errOvertaken
 		}
 		return change, err
 	})
-}
-
-func (r *fileRestore) isReplaced(ctx context.Context, state *commit.State) bool {
-	latest, err := r.store.LatestSnapshot(ctx)
-	return err == nil && latest != nil && latest.ID != state.ID()
 }
 
 // checkNoNulls reads the target's values of the columns that have become NOT NULL since.

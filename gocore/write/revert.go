@@ -106,16 +106,6 @@ func (u *rowUndo) placingOf(ctx context.Context, write *spec.Snapshot) (*spec.Sn
 	return placings[0], nil
 }
 
-// snapshotsAfter returns those that are kept after one id, up to another, oldest first.
-func (w *writer) snapshotsAfter(ctx context.Context, after, last int64) (snapshots []*spec.Snapshot, err error) {
-	err = w.eachSnapshotBack(ctx, last, after, func(s *spec.Snapshot) bool {
-		snapshots = append(snapshots, s)
-		return true
-	})
-	slices.Reverse(snapshots)
-	return snapshots, err
-}
-
 // writeBehind returns the write that an id stands for.
 func (w *writer) writeBehind(ctx context.Context, id int64) (*spec.Snapshot, error) {
 	snapshot, err := scan.Travel(ctx, w.store, scan.Bound{Snapshot: &id})

@@ -13,7 +13,6 @@ import (
 	"github.com/paimon-go/paimon_go/gocore/fault"
 	"github.com/paimon-go/paimon_go/gocore/manifest"
 	"github.com/paimon-go/paimon_go/gocore/meta"
-	"github.com/paimon-go/paimon_go/gocore/parallel"
 )
 
 // Copies of a Staged may live in many processes. To commit one twice would repeat its rows, and to abandon one that is
@@ -55,37 +54,17 @@ func (h *history) properties() map[string]string {
 
 // search looks at the snapshots that are new to it, up to and including latest.
 func (h *history) search(ctx context.Context, latest int64) error {
-	if latest <= h.searched {
-		return nil
-	}
-	kept, err := h.store.IDs(ctx, meta.Snapshots)
+	snapshots, err := h.snapshotsAfter(ctx, h.searched, latest)
 	if err != nil {
 		return err
 	}
-	ids := slices.DeleteFunc(kept, func(id int64) bool { return id <= h.searched || id > latest })
-	lists, err := parallel.Map(ctx, ids, h.store.FS.Concurrency(), func(ctx context.Context, id int64) (*string, error) {
-		snapshot, err := h.store.Snapshot(ctx, id)
-		if errors.Is(err, fault.NotFound) {
-			return nil, nil
+	for _, snapshot := range snapshots {
+		if snapshot.ID > h.searched+1 {
+			h.expired = snapshot.ID - 1
 		}
-		if err != nil {
-			return nil, err
-		}
-		return new(snapshot.Properties[stagedProperty]), nil
-	})
-	if err != nil {
-		return err
-	}
-	for i, list := range lists {
-		if list == nil {
-			continue
-		}
-		if ids[i] > h.searched+1 {
-			h.expired = ids[i] - 1
-		}
-		h.searched = ids[i]
-		for id := range strings.SplitSeq(*list, ",") {
-			h.found[id] = ids[i]
+		h.searched = snapshot.ID
+		for id := range strings.SplitSeq(snapshot.Properties[stagedProperty], ",") {
+			h.found[id] = snapshot.ID
 		}
 	}
 	if h.searched < latest {

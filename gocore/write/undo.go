@@ -213,5 +213,3 @@ func (d *draft) requireSamePartitions(touched partitions) commit.Requirement {
 		return nil
 	}
 }
-
-func sameFiles(a, b commit.Partition) bool { return len(onlyIn(a, b))+len(onlyIn(b, a)) == 0 }

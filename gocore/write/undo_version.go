@@ -58,9 +58,7 @@ func (w *writer) shownBy(ctx context.Context, snapshot *spec.Snapshot, undo *Und
 	undo.Target = snapshot.ID
 	undo.DroppedColumns = append([]string{}, types.Names(w.droppedSince(old))...)
 	hidesLevel0 := option.HidesWrites(old.Options, old.HasPrimaryKey())
-	isHidden := func(e manifest.Entry) bool {
-		return e.Bucket.Number == manifest.PostponeBucket || hidesLevel0 && isOnLevel0(e)
-	}
+	isHidden := func(e manifest.Entry) bool { return isPostponed(e) || (hidesLevel0 && isOnLevel0(e)) }
 	if slices.ContainsFunc(v.files.all().Files, isHidden) {
 		fault.Warn(ctx, "snapshot %d of %s has committed rows that a scan of it does not show, and they are not restored; "+
 			"to have them, restore the snapshot of the compaction after it", snapshot.ID, w.store)
@@ -221,11 +219,7 @@ func (w *writer) eachBatchOf(
 // copyRows returns some rows of a batch of the table's columns, for the writer to take. They were written under older
 // columns, so it refuses a null that the table does not allow any more.
 func (w *writer) copyRows(batch *column.Batch, rows []int32) (*column.Batch, error) {
-	result := column.NewBatch(w.schema.Fields)
-	result.Rows = len(rows)
-	for at, v := range result.Columns {
-		v.AppendTaken(batch.Columns[at], rows)
-	}
+	result := w.copyOf(batch, rows)
 	if err := w.checkNotNull(w.schema.Fields, result); err != nil {
 		result.Free()
 		return nil, err

@@ -136,6 +136,11 @@ func TestACompactionFinishesBesideASteadyWriter(t *testing.T) {
 				mayBeOvertaken := name == "partial update" && (seed == 0 || seed == 4)
 				require.True(t, committed || mayBeOvertaken)
 				require.Equal(t, sortedRows(w.now), rowsOf(t, plain))
+				latest, err := plain.LatestSnapshotID(ctx)
+				require.NoError(t, err)
+				if committed {
+					require.Empty(t, rangeOf(t, plain, latest-1, latest, "exact"))
+				}
 				w.few()
 				mustCompact(t, plain)
 				require.Equal(t, sortedRows(w.now), rowsOf(t, plain))
