@@ -13,6 +13,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -27,6 +28,7 @@ JOBS: dict[str, tuple[list[str], dict[str, str], float]] = {
     "upsert": (["id"], {"bucket": "4"}, 2.0),
     "append": ([], {}, 1.2),
 }
+MOST_GROWTH = 11
 STATUSES = ["new", "paid", "packed", "shipped", "returned"]
 
 
@@ -58,15 +60,30 @@ def seconds(job: Callable[[], object]) -> tuple[float, float]:
     return time.perf_counter() - wall, time.process_time() - processor
 
 
-def turn(job: str, data: pa.Table, *, check: bool) -> tuple[float, float, float, float]:
+def turn(job: str, data: pa.Table, *, check: bool, floor: bool = True) -> tuple[float, float, float, float]:
     keys, options, _ = JOBS[job]
     with tempfile.TemporaryDirectory() as scratch:
         table = paimon_go.Catalog(scratch).create_table("db.t", data.schema, keys, options=options)
         ours = seconds(lambda: getattr(table, job)(data))
-        floor = seconds(lambda: pq.write_table(data, Path(scratch, "floor"), compression="zstd", compression_level=1))
+        plain = partial(pq.write_table, data, Path(scratch, "floor"), compression="zstd", compression_level=1)
+        theirs = seconds(plain) if floor else (0.0, 0.0)
         if check and table.scan().to_arrow().sort_by("id").columns != data.sort_by("id").columns:
             sys.exit(f"{job}: wrong result")
-    return (*ours, *floor)
+    return (*ours, *theirs)
+
+
+def growth(rows: int, turns: int) -> int:
+    """Upserts some rows, and ten times as many, in turns."""
+    sizes = [orders(rows), orders(10 * rows)]
+    for data in sizes:
+        turn("upsert", data, check=True, floor=False)
+    rounds = [[turn("upsert", data, check=False, floor=False) for data in sizes] for _ in range(turns)]
+    (small, small_cpu, *_), (large, large_cpu, *_) = np.median(rounds, axis=0)
+    print(
+        f"upsert {rows:,} rows {small:6.3f} s ({small_cpu:.3f} s CPU)   ten times as many {large:6.3f} s "
+        f"({large_cpu:.3f} s CPU)   growth {large / small:4.1f} ({large_cpu / small_cpu:4.1f})   target {MOST_GROWTH}"
+    )
+    return int(large / small > MOST_GROWTH)
 
 
 def main() -> int:
@@ -74,7 +91,10 @@ def main() -> int:
     parser.add_argument("--job", choices=JOBS, action="append")
     parser.add_argument("--rows", type=int, default=2_000_000)
     parser.add_argument("--turns", type=int, default=7)
+    parser.add_argument("--growth", action="store_true", help="compare an upsert with one of ten times the rows")
     arguments = parser.parse_args()
+    if arguments.growth:
+        return growth(arguments.rows, arguments.turns)
     data, missed = orders(arguments.rows), False
     for job in arguments.job or JOBS:
         turn(job, data, check=True)

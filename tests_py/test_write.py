@@ -125,6 +125,7 @@ def test_compacting_an_append_table_keeps_its_rows_in_order(paimon_catalog):
 @pytest.mark.parametrize("keys", [[], ["id", "p"]])
 def test_input_streams_through_a_bounded_buffer(paimon_catalog, keys):
     options = {"write-buffer-size": "64 kb", "target-file-size": "32 kb", "write-only": True}
+    options["write-buffer-spillable"] = False
     table = paimon_catalog.create_table("db.t", SCHEMA, keys, ["p"], options)
     written = []
 

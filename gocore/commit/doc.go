@@ -11,7 +11,7 @@
 //
 // Publish. [Committer.Commit] repeats these steps until one of them ends it:
 //
-//  1. Read the latest snapshot, the parent, and its live files in scope.
+//  1. Read the latest snapshot, the parent, and its live files in scope. An append needs few of those, or none.
 //  2. Check the requirements, and prepare the change on top of that state.
 //  3. Write the change's manifests, which serve every attempt for as long as the change stays the same. Under row
 //     tracking its new rows first get the ids that follow the parent's, so each attempt has its own.

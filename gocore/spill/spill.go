@@ -47,6 +47,14 @@ func failure(err error) error {
 	return fault.Storage.Errorf("cannot spill to disk: %w; set TMPDIR, or raise the option read.memory-budget", err)
 }
 
+// Size returns how many bytes the file holds. A nil File has none.
+func (f *File) Size() int64 {
+	if f == nil {
+		return 0
+	}
+	return f.end.Load()
+}
+
 // Close frees the file's space. A nil File has none.
 func (f *File) Close() {
 	if f != nil {

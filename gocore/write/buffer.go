@@ -9,6 +9,7 @@ import (
 	"github.com/paimon-go/paimon_go/gocore/column"
 	"github.com/paimon-go/paimon_go/gocore/filewrite"
 	"github.com/paimon-go/paimon_go/gocore/internal/rowid"
+	"github.com/paimon-go/paimon_go/gocore/internal/sorting"
 	"github.com/paimon-go/paimon_go/gocore/manifest"
 	"github.com/paimon-go/paimon_go/gocore/parallel"
 	"github.com/paimon-go/paimon_go/gocore/spec"
@@ -23,6 +24,8 @@ type target struct {
 	rows []int32
 	// buffer has the rows that wait for a file, or is nil.
 	buffer *column.Batch
+	// runs has the rows that wait in a temporary file, or is nil.
+	runs *sorting.Runs
 	// open takes the rows as they come, in place of a buffer, or is nil.
 	open             *filewrite.Rolling
 	files, changelog []manifest.Entry
@@ -176,13 +179,29 @@ func (w *writer) makeRoom(ctx context.Context) error {
 	for ; count < len(targets) && w.held > w.bufferBytes/2; count++ {
 		w.held -= targets[count].memory()
 	}
-	err := eachTarget(ctx, targets[:count], parallel.CPUs(), func(t *target) error {
-		if t.open != nil {
-			return t.open.Flush(ctx)
+	if w.overflowLimit > 0 {
+		// No processor need be idle, since one more run in a temporary file costs next to nothing.
+		for ; count < len(targets) && count%parallel.CPUs() > 0 && targets[count].memory() > w.stepBytes; count++ {
+			w.held -= targets[count].memory()
 		}
-		return w.flush(ctx, t)
+		w.startOverflow(targets[:count])
+	}
+	err := eachTarget(ctx, targets[:count], parallel.CPUs(), func(t *target) error {
+		switch {
+		case t.open != nil:
+			return t.open.Flush(ctx)
+		case t.runs != nil:
+			return w.flushKeyed(ctx, t)
+		default:
+			return w.flush(ctx, t)
+		}
 	})
-	maps.DeleteFunc(w.holding, func(t *target, _ struct{}) bool { return t.buffer == nil && t.open == nil })
+	if err == nil && w.overflowSize() > w.overflowLimit {
+		return w.flushBuffers(ctx)
+	}
+	maps.DeleteFunc(w.holding, func(t *target, _ struct{}) bool {
+		return t.buffer == nil && t.open == nil && t.runs == nil
+	})
 	return err
 }
 
@@ -208,17 +227,22 @@ func (w *writer) flushAll(ctx context.Context) (err error) {
 func (w *writer) flushBuffers(ctx context.Context) error {
 	// Small files spend their time waiting for the store.
 	workers := max(parallel.CPUs(), min(w.store.FS.Concurrency(), maxOpenFiles))
+	if w.overflowSize() > 0 {
+		// These files are large, and each holds a row group in memory.
+		workers = parallel.CPUs()
+	}
 	err := eachTarget(ctx, slices.Collect(maps.Keys(w.holding)), workers, func(t *target) error { return w.flush(ctx, t) })
 	w.release()
 	return err
 }
 
-// release frees the buffers, and drops the files that are still open.
+// release frees the buffers and the temporary files, and drops the files that are still open.
 func (w *writer) release() {
 	for t := range w.holding {
 		t.dropBuffer()
 		t.open.Abort()
-		t.open = nil
+		t.runs.Close()
+		t.open, t.runs = nil, nil
 	}
 	w.backlog.moveToHeap()
 	clear(w.holding)
@@ -227,8 +251,10 @@ func (w *writer) release() {
 
 func (w *writer) flush(ctx context.Context, t *target) (err error) {
 	if !w.streams {
-		defer t.dropBuffer()
-		return w.flushKeyed(ctx, t)
+		if err := w.flushKeyed(ctx, t); err != nil {
+			return err
+		}
+		return w.mergeRuns(ctx, t)
 	}
 	if t.open == nil {
 		t.open, err = w.startAppending(t)

@@ -3,8 +3,9 @@
 // # Staging
 //
 // Rows are converted a step at a time, routed to the bucket of their partition, and buffered there. When the buffers
-// are full, the largest become files: for a primary-key table sorted by key, and merged by the table's engine. [Stage]
-// stops once every row is in a durable file, and returns a [Staged]: plain data that any process can publish.
+// are full, the largest become files: for a primary-key table sorted by key, merged by the table's engine, and as a
+// rule by way of a temporary file (see overflow.go). [Stage] stops once every row is in a durable file, and returns a
+// [Staged]: plain data that any process can publish.
 //
 // Where a row alone does not tell its bucket, it first waits in a backlog: see cross_partition.go and postponed.go.
 // [PlacePostponed] and [Rescale] route rows that the table has already.

@@ -11,9 +11,13 @@ import (
 	"github.com/paimon-go/paimon_go/gocore/types"
 )
 
-// flushKeyed writes a buffer as a sorted run, with one row a key. The changelog gets every row.
+// flushKeyed writes any buffer as a sorted run, with one row a key. The changelog gets every row.
 func (w *writer) flushKeyed(ctx context.Context, t *target) error {
 	buffer := t.buffer
+	if buffer == nil {
+		return nil
+	}
+	defer t.dropBuffer()
 	columns := w.numbered(t, buffer)
 
 	groups := new(merge.Sorter).Sort(w.columnsOf(columns, w.schema.KeyFields()))
@@ -28,8 +32,8 @@ func (w *writer) flushKeyed(ctx context.Context, t *target) error {
 			return err
 		}
 	}
-	if name := w.engine.Name(); name == merge.Deduplicate || name == merge.FirstRow || groups.Len() == buffer.Rows {
-		return w.writeFiles(ctx, &t.files, t.Target, columns, result.Rows)
+	if !w.engine.Folds() || groups.Len() == buffer.Rows {
+		return w.writeRun(ctx, t, columns, result.Rows)
 	}
 	runs := []merge.Groups{groups}
 	if w.engine.RestartsOnDelete() {

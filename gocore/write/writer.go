@@ -3,6 +3,7 @@ package write
 import (
 	"context"
 	"slices"
+	"sync/atomic"
 
 	"github.com/apache/arrow-go/v18/arrow/array"
 
@@ -85,6 +86,9 @@ type writer struct {
 	holding   map[*target]struct{}
 	held      int64
 	openFiles int
+	// overflowLimit is the size of the temporary files at which their runs are merged, or 0 if none is to be used.
+	overflowLimit  int64
+	overflowFailed atomic.Bool
 	// change is what would be committed, or nil if that has to be worked out again.
 	change *commit.Change
 	// rewrites counts the times that files had to be written again.
@@ -158,6 +162,10 @@ func newWriter(store *meta.Store, schema *spec.Schema, request Request) (w *writ
 	}
 	w.streams = w.engine == nil ||
 		(request.Sorted && request.OnlyAfter != nil && w.engine.Name() == merge.Deduplicate && !w.logsChanges)
+	// Folding runs that are folded already is left to compaction, which knows when it may.
+	if !w.streams && !w.engine.Folds() && option.WriteBufferSpills.Get(r) {
+		w.overflowLimit = min(option.MaxSpilledSize.Get(r), overflowBuffers*w.bufferBytes)
+	}
 	if w.totalBuckets > 0 || w.totalBuckets == manifest.PostponeBucket {
 		w.function, err = bucket.NewFunction(schema)
 		if err != nil {

@@ -1,6 +1,8 @@
 package write_test
 
 import (
+	"math/rand/v2"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -86,4 +88,43 @@ func TestSmallAppendsAmongManyFilesAreStillCompacted(t *testing.T) {
 	small := slices.DeleteFunc(liveFiles(t, plain), func(e manifest.Entry) bool { return e.File.Rows == 10 })
 	require.Len(t, small, 1)
 	require.Equal(t, pairsOf(0, 3005, "x"), rowsInOrder(t, plain))
+}
+
+// overflowing upserts many times write-buffer-size in no order, and each key twice. It returns the files of the table.
+func overflowing(t *testing.T, options spec.Options) []manifest.Entry {
+	t.Helper()
+	const keys = 1500
+	plain := keyed(t, options.With(spec.Options{"bucket": "2", "write-buffer-size": "16 kb", "write-only": "true"}))
+	var rows []row
+	for _, v := range []string{"old", "new"} {
+		for _, id := range rand.New(rand.NewPCG(uint64(v[0]), 1)).Perm(keys) {
+			rows = append(rows, pair(id, v))
+		}
+	}
+	mustPut(t, plain, rows...)
+	kept := "new"
+	if options["merge-engine"] == "first-row" {
+		kept = "old"
+	}
+	require.Equal(t, pairsOf(0, keys, kept), rowsOf(t, plain))
+	requireSound(t, plain, true)
+	return liveFiles(t, plain)
+}
+
+func TestAWriteThatOverflowsItsBufferLeavesOneRunABucket(t *testing.T) {
+	for _, options := range []spec.Options{{}, {"merge-engine": "first-row"}, {"changelog-producer": "input"}} {
+		files := overflowing(t, options)
+		require.Len(t, files, 2)
+		require.EqualValues(t, 1500, files[0].File.Rows+files[1].File.Rows)
+	}
+}
+
+func TestAWriteDoesWithoutTheTemporaryDirectory(t *testing.T) {
+	direct := len(overflowing(t, spec.Options{"write-buffer-spillable": "false"}))
+	bounded := len(overflowing(t, spec.Options{"write-buffer-spill.max-disk-size": "30 kb"}))
+	require.Less(t, 2, bounded)
+	require.Less(t, bounded, direct)
+	// The test's own directories lie under one that it has made already.
+	t.Setenv("TMPDIR", filepath.Join(t.TempDir(), "absent"))
+	require.Greater(t, len(overflowing(t, nil)), bounded)
 }

@@ -14,6 +14,8 @@ var (
 	DynamicOverwrite   = declare(changes, "dynamic-partition-overwrite", Bool, "true")
 	OverwriteUpgrade   = declare(changes, "overwrite-upgrade", Bool, "true")
 	WriteBufferSize    = declare(changes, "write-buffer-size", Size, "256 mb")
+	WriteBufferSpills  = declare(changes, "write-buffer-spillable", Bool, "true")
+	MaxSpilledSize     = declare(changes, "write-buffer-spill.max-disk-size", Size, "9223372036854775807 bytes")
 
 	SequenceInitMode = declare(changes, "write.sequence-number-init-mode", oneOf("scan snapshot"), "scan")
 )

@@ -116,8 +116,6 @@ func init() {
 	declare(resources, "sort-spill-buffer-size", Size, "64 mb")
 	declare(resources, "spill-compression", Text, "zstd")
 	declare(resources, "spill-compression.zstd-level", integer, "1")
-	declare(resources, "write-buffer-spill.max-disk-size", Size, "9223372036854775807 bytes")
-	declare(resources, "write-buffer-spillable", Bool, "true")
 	declare(resources, "write-buffer-for-append", Bool, "false")
 	declare(resources, "write-max-writers-to-spill", integer, "10")
 	declare(resources, "local-sort.max-num-file-handles", integer, "128")

@@ -7,11 +7,10 @@ package sorting
 
 import (
 	"context"
+	"slices"
 
 	"github.com/paimon-go/paimon_go/gocore/column"
 	"github.com/paimon-go/paimon_go/gocore/merge"
-	"github.com/paimon-go/paimon_go/gocore/spill"
-	"github.com/paimon-go/paimon_go/gocore/types"
 )
 
 const (
@@ -27,46 +26,43 @@ type Write func(*column.Batch) error
 type sorter struct {
 	keys []int
 	// room is the number of bytes of rows that may be held. It is half the budget, since vectors grow by moving.
-	room   int
-	fields []types.Field
-	held   *column.Batch
-	// rowBytes is the highest average size of a row in any run.
-	rowBytes int
-	disk     *spill.File
-	runs     []*run
+	room    int
+	held    *column.Batch
+	spilled Runs
 }
 
 // Sort passes on the rows of a stream, which it closes, in ascending order of the columns at some positions. Nulls come
 // first, and equal rows keep their order.
 func Sort(ctx context.Context, rows column.Stream, keys []int, budget int, write Write) error {
 	s := &sorter{keys: keys, room: min(budget/2, mostHeld)}
+	s.spilled = Runs{Keys: keys, Room: s.room / 2}
 	defer s.close()
 	if err := column.Drain(rows, func(batch *column.Batch) error { return s.add(ctx, batch) }); err != nil {
 		return err
 	}
-	if len(s.runs) == 0 {
-		return s.flush(ctx, write)
+	pass := func(batch *column.Batch, order merge.Groups) error {
+		return inPieces(ctx, batch.Columns, order.Rows, s.spilled.Room, write)
+	}
+	if s.held != nil && s.spilled.Size() == 0 {
+		return pass(s.held, s.order())
 	}
 	if err := s.spill(ctx); err != nil {
 		return err
 	}
-	return s.merge(ctx, write)
+	return s.spilled.Merge(ctx, pass)
 }
 
 func (s *sorter) close() {
 	s.held.Free()
-	s.disk.Close()
+	s.spilled.Close()
 }
 
 func (s *sorter) add(ctx context.Context, batch *column.Batch) error {
-	for _, v := range batch.Columns[len(s.fields):] {
-		s.fields = append(s.fields, types.Field{Type: v.Type})
-	}
 	if batch.Rows == 0 {
 		return nil
 	}
 	if s.held == nil {
-		s.held = column.NewBatch(s.fields)
+		s.held = emptyLike(batch.Columns)
 	}
 	for i, v := range batch.Columns {
 		s.held.Columns[i].AppendAll(v)
@@ -78,67 +74,61 @@ func (s *sorter) add(ctx context.Context, batch *column.Batch) error {
 	return s.spill(ctx)
 }
 
-// flush sorts the rows that are held, passes them on and drops them.
-func (s *sorter) flush(ctx context.Context, write Write) error {
+func (s *sorter) order() merge.Groups {
+	return (&merge.Sorter{Arena: s.held.Arena}).Sort(columnsAt(s.held, s.keys))
+}
+
+// spill turns the rows that are held into a run.
+func (s *sorter) spill(ctx context.Context) error {
 	if s.held == nil {
 		return nil
 	}
-	s.rowBytes = max(s.rowBytes, s.held.Size()/s.held.Rows+sorterBytes)
-	order := (&merge.Sorter{Arena: s.held.Arena}).Sort(s.keysOf(s.held))
-	err := s.emit(ctx, s.held, order.Rows, write)
+	err := s.spilled.Add(ctx, s.held.Columns, s.order().Rows)
 	s.held.Free()
 	s.held = nil
 	return err
 }
 
-func (s *sorter) keysOf(batch *column.Batch) []*column.Vector {
-	keys := make([]*column.Vector, len(s.keys))
-	for i, at := range s.keys {
-		keys[i] = batch.Columns[at]
+func emptyLike(columns []*column.Vector) *column.Batch {
+	batch := column.NewBatch(nil)
+	for _, v := range columns {
+		batch.Columns = append(batch.Columns, column.New(batch.Arena, v.Type))
 	}
-	return keys
+	return batch
 }
 
-// emit passes on some rows of a batch in the given order, in pieces that are small beside the budget.
-func (s *sorter) emit(ctx context.Context, from *column.Batch, order []int32, write Write) error {
-	const leastRows, mostRows, piecesInRoom = 64, 1 << 16, 8
-	step := min(max(s.room/piecesInRoom/s.rowBytes, leastRows), mostRows)
-	for start := 0; start < len(order); start += step {
+func columnsAt(batch *column.Batch, positions []int) []*column.Vector {
+	columns := make([]*column.Vector, len(positions))
+	for i, at := range positions {
+		columns[i] = batch.Columns[at]
+	}
+	return columns
+}
+
+// inPieces passes on some rows of some columns in the given order, in pieces that are small beside a room in bytes.
+func inPieces(ctx context.Context, from []*column.Vector, order []int32, room int, write Write) error {
+	const mostRows, piecesInRoom = 1 << 16, 4
+	rowBytes := 1
+	for _, v := range from {
+		rowBytes += v.Size() / v.Len
+	}
+	for rows := range slices.Chunk(order, min(room/piecesInRoom/rowBytes+1, mostRows)) {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		if err := s.emitPiece(from, order[start:min(start+step, len(order))], write); err != nil {
+		if err := passPiece(from, rows, write); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (s *sorter) emitPiece(from *column.Batch, rows []int32, write Write) error {
-	piece := column.NewBatch(s.fields)
+func passPiece(from []*column.Vector, rows []int32, write Write) error {
+	piece := emptyLike(from)
 	defer piece.Free()
 	for i, v := range piece.Columns {
-		v.AppendTaken(from.Columns[i], rows)
+		v.AppendTaken(from[i], rows)
 	}
 	piece.Rows = len(rows)
 	return write(piece)
-}
-
-// spill turns the rows that are held into a run.
-func (s *sorter) spill(ctx context.Context) (err error) {
-	if s.held == nil {
-		return nil
-	}
-	if s.disk == nil {
-		s.disk, err = spill.Create()
-		if err != nil {
-			return err
-		}
-	}
-	r := &run{rows: int64(s.held.Rows)}
-	for range s.fields {
-		r.columns = append(r.columns, s.disk.Column())
-	}
-	s.runs = append(s.runs, r)
-	return s.flush(ctx, r.write)
 }

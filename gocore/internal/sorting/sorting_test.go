@@ -4,11 +4,13 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 
 	"github.com/paimon-go/paimon_go/gocore/column"
+	"github.com/paimon-go/paimon_go/gocore/merge"
 	"github.com/paimon-go/paimon_go/gocore/types"
 )
 
@@ -79,4 +81,31 @@ func TestCurveFillsOneQuadrantAfterAnother(t *testing.T) {
 		require.Equal(t, rows[i], row)
 		require.Equal(t, at/256, 2*(i%32/16)+i/32/16)
 	}
+}
+
+func TestARoundStaysSmallWhereTheRowsAreLarge(t *testing.T) {
+	const runs, rows, large = 4, 20_000, 40
+	spilled := &Runs{Keys: []int{0}, Room: 128 << 10, Unique: true}
+	defer spilled.Close()
+	for run := range runs {
+		batch := column.NewBatch(testFields)
+		for i := range rows {
+			text := "short"
+			if i < large {
+				text = strings.Repeat("x", 20<<10)
+			}
+			require.NoError(t, batch.AppendRow(int64(i), text, int64(run)))
+		}
+		require.NoError(t, spilled.Add(t.Context(), batch.Columns, column.FirstRows(rows)))
+		batch.Free()
+	}
+	var keys int64
+	require.NoError(t, spilled.Merge(t.Context(), func(batch *column.Batch, groups merge.Groups) error {
+		require.Less(t, batch.Size(), 1<<20)
+		require.Equal(t, runs*groups.Len(), batch.Rows, "all rows of a key come together")
+		require.Equal(t, keys, batch.Columns[0].Value(int(groups.Rows[0])))
+		keys += int64(groups.Len())
+		return nil
+	}))
+	require.EqualValues(t, rows, keys)
 }
