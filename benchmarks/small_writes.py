@@ -3,7 +3,7 @@
 
 appends      The processor time of an append among 10,000 files against 100, with the table opened anew each time. It is
              the mean of enough appends to include the merging of manifests.
-compaction   compact() of a million rows, alone and beside a thread that writes a row every 10 ms.
+compaction   compact() of four million rows, alone and beside a thread that writes a row every 10 ms.
 """
 
 from __future__ import annotations
@@ -22,6 +22,7 @@ import pyarrow.compute as pc
 import paimon_go
 
 FEW, MANY, APPENDS, TARGET = 100, 10_000, 64, 2.0
+ROWS = 4_000_000
 BUCKETS = {"bucket": "4", "bucket-key": "k"}
 # name: (partition columns, options)
 APPEND_TABLES: dict[str, tuple[list[str], dict[str, str]]] = {
@@ -75,7 +76,7 @@ def trickle(table: paimon_go.Table, stop: threading.Event) -> int:
 
 
 def compaction(catalog: paimon_go.Catalog) -> bool:
-    rows = pa.table({"k": np.arange(1_000_000), "v": np.random.default_rng(1).integers(0, 2**40, 1_000_000)})
+    rows = pa.table({"k": np.arange(ROWS), "v": np.random.default_rng(1).integers(0, 2**40, ROWS)})
     for number, (name, (keys, options)) in enumerate(COMPACTED_TABLES.items()):
         table = catalog.create_table(f"db.c{number}", rows.schema, keys, options={**options, "bucket": "1"})
         table.append(rows.slice(2))
