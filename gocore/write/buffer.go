@@ -24,8 +24,9 @@ type target struct {
 	rows []int32
 	// buffer has the rows that wait for a file, or is nil.
 	buffer *column.Batch
-	// runs has the rows that wait in a temporary file, or is nil.
-	runs *sorting.Runs
+	// runs has the rows that wait in a temporary file, or is nil. overflowFailed says that one could not be written.
+	runs           *sorting.Runs
+	overflowFailed bool
 	// open takes the rows as they come, in place of a buffer, or is nil.
 	open             *filewrite.Rolling
 	files, changelog []manifest.Entry
@@ -196,6 +197,9 @@ func (w *writer) makeRoom(ctx context.Context) error {
 			return w.flush(ctx, t)
 		}
 	})
+	if slices.ContainsFunc(targets[:count], func(t *target) bool { return t.overflowFailed }) {
+		w.overflowLimit = 0
+	}
 	if err == nil && w.overflowSize() > w.overflowLimit {
 		return w.flushBuffers(ctx)
 	}

@@ -9,8 +9,8 @@ import (
 	"github.com/paimon-go/paimon_go/gocore/types"
 )
 
-// The sorted run of a full buffer waits in a temporary file, to be merged with the bucket's others into one. As files of
-// the table they would be encoded twice, the second time by the compaction that they set off.
+// The sorted run of a full buffer waits in a temporary file, to be merged with the bucket's others into one. As files
+// of the table they would be encoded twice, the second time by the compaction that they set off.
 //
 // That only saves time. If a temporary file cannot be written, the runs go to the table after all.
 
@@ -24,7 +24,7 @@ func (w *writer) startOverflow(targets []*target) {
 		keys = append(keys, types.IndexOfID(w.schema.Fields, field.ID))
 	}
 	for _, t := range targets {
-		if t.runs == nil && w.openFiles < maxOpenFiles && !w.overflowFailed.Load() {
+		if t.runs == nil && w.openFiles < maxOpenFiles {
 			// Each has a file of its own, since the kernel lets only one thread write to a file at a time.
 			t.runs = &sorting.Runs{Keys: keys, Room: int(w.stepBytes), Unique: true}
 			w.openFiles++
@@ -48,7 +48,7 @@ func (w *writer) writeRun(ctx context.Context, t *target, columns []*column.Vect
 		if err == nil {
 			return nil
 		}
-		w.overflowFailed.Store(true)
+		t.overflowFailed = true
 		// A bucket's files stay in the order of their rows.
 		if err := w.mergeRuns(ctx, t); err != nil {
 			return err

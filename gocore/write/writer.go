@@ -3,7 +3,6 @@ package write
 import (
 	"context"
 	"slices"
-	"sync/atomic"
 
 	"github.com/apache/arrow-go/v18/arrow/array"
 
@@ -87,8 +86,7 @@ type writer struct {
 	held      int64
 	openFiles int
 	// overflowLimit is the size of the temporary files at which their runs are merged, or 0 if none is to be used.
-	overflowLimit  int64
-	overflowFailed atomic.Bool
+	overflowLimit int64
 	// change is what would be committed, or nil if that has to be worked out again.
 	change *commit.Change
 	// rewrites counts the times that files had to be written again.
