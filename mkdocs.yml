@@ -2,7 +2,7 @@ site_name: paimon_go
 site_description: Apache Paimon tables from Python, with no JVM
 site_dir: build/site
 strict: true
-# So the pages also work straight from a disk.
+# So the pages also work straight from a disk. Only the search needs a server.
 use_directory_urls: false
 exclude_docs: "*.py"
 
@@ -11,6 +11,9 @@ theme:
   navigation_depth: 3
   # It would load a script from another site.
   highlightjs: false
+
+extra_css:
+  - site.css
 
 validation:
   omitted_files: warn
