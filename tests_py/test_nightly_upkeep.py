@@ -257,6 +257,18 @@ def test_the_report_keeps_names_as_text_and_its_commands_work(paimon_catalog, tm
     assert {day for day, _ in rows(table.scan())} == {TODAY}
 
 
+def test_the_report_does_not_list_a_busy_consumer_as_stalled(orders, tmp_path):
+    orders.reset_consumer("billing", 2)
+    assert main(["report", str(tmp_path / "warehouse"), "--output", str(tmp_path / "r.html")]) == 0
+    texts = Page(tmp_path / "r.html").texts
+    above = texts[: texts.index("billing on shop.orders")]
+    assert [text for text in above if text in ("Stalled consumers", "Consumers that are behind")] == [
+        "Stalled consumers",
+        "Consumers that are behind",
+    ]
+    assert texts[texts.index("Stalled consumers") - 1] == "0"
+
+
 def test_on_s3(s3_server, tmp_path):
     from s3_servers import S3Warehouse
 

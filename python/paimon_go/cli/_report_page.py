@@ -134,7 +134,7 @@ def _binned(by_minute: Counter[int]) -> tuple[str, dict[str, int]]:
 def _consumers(tables: list[Surveyed]) -> str:
     behind = [(table["table"], one) for table in tables for one in table["consumers"] or () if one["behind"]]
     if not behind:
-        return _section("Stalled consumers", "No consumer is behind.")
+        return _section("Consumers that are behind", "No consumer is behind.")
     behind.sort(key=lambda pair: (not pair[1]["stalled"], -pair[1]["behind"]))
     most = max(one["behind"] for _, one in behind)
     rows = [
@@ -147,7 +147,7 @@ def _consumers(tables: list[Surveyed]) -> str:
         for table, one in behind
     ]
     note = "A consumer keeps the snapshots that it has yet to read. It has stalled if it leaves them unread for a day."
-    return _section("Stalled consumers", note, charts.labelled_bars(rows))
+    return _section("Consumers that are behind", note, charts.labelled_bars(rows))
 
 
 def _age(seconds: int) -> str:
