@@ -10,7 +10,7 @@ GOLANGCI := $(TOOLS)/golangci-lint-$(GOLANGCI_VERSION)/golangci-lint
 APIDIFF_VERSION := v0.0.0-20260112195511-716be5621a96
 APIDIFF := $(TOOLS)/apidiff-$(APIDIFF_VERSION)/apidiff
 MKDOCS_VERSION := 1.6.1
-# For test-s3. Unless it is on the PATH, micromamba installs it.
+# For test-s3 and bench. Unless it is on the PATH, micromamba installs it.
 WEED ?= $(or $(shell command -v weed),$(TOOLS)/seaweedfs/bin/weed)
 # For interop, as an S3 server that checks keys. micromamba installs it.
 RCLONE ?= $(TOOLS)/rclone/bin/rclone
@@ -61,7 +61,7 @@ test: test-go test-py ## Run the Go and the Python tests
 # Vetting is left to `make lint`.
 test-go:
 	go test -vet=off ./...
-	GODEBUG=cpu.avx2=off go test -vet=off -count=1 ./tests_go/column
+	GODEBUG=cpu.avx2=off go test -vet=off -count=1 ./tests_go/column ./tests_go/format
 
 test-race: ## Run the Go tests with the race detector
 	go test -vet=off -race -buildmode=default -timeout 30m ./...
@@ -79,7 +79,7 @@ test-services: lib test-s3 $(VENV)/.installed-spark $(SERVICES)/jars-spark/.inst
 # Linking for macOS needs Apple's SDK, so that build stops at an archive.
 cross: $(ZIG) ## Build for Linux arm64 and test there under qemu; compile for macOS
 	$(ARM64) cabi/build.sh c-shared build/cross/linux-arm64.so
-	$(ARM64) go test -vet=off -exec '$(QEMU)' $(addprefix ./tests_go/,column parquet merge cast binaryrow bucket)
+	$(ARM64) go test -vet=off -exec '$(QEMU)' $(addprefix ./tests_go/,column format parquet merge cast binaryrow bucket)
 	GOOS=darwin GOARCH=arm64 CC='$(ZIG) cc -target aarch64-macos' cabi/build.sh c-archive build/cross/macos-arm64.a
 
 # Each of these adds a server to test-services, and the rule that installs it below $(SERVICES).
@@ -107,13 +107,13 @@ docs: $(VENV)/.installed ## Write docs/reference/interfaces/api.md from the docs
 site: $(VENV)/.installed-site ## Build the manual into build/site, and fail on a broken link or a page left out
 	$(BIN)/mkdocs build
 
-bench: lib $(VENV)/.installed-dev ## Compare with the peers; BENCH passes arguments, such as BENCH=--scaling
+bench: lib $(VENV)/.installed-dev $(WEED) ## Compare with the peers; BENCH passes arguments, such as BENCH=--scaling
 	$(BIN)/python benchmarks/peers/run.py $(BENCH)
-	$(if $(BENCH),,$(BIN)/python benchmarks/peers/exact.py)
-	$(if $(BENCH),,$(BIN)/python benchmarks/peers/lookup.py)
-	$(if $(BENCH),,$(BIN)/python benchmarks/maintain.py)
-	$(if $(BENCH),,$(BIN)/python benchmarks/peers/changing.py)
-	$(if $(BENCH),,$(BIN)/python benchmarks/restore.py)
+ifndef BENCH
+	status=0; for script in peers/small peers/exact peers/lookup peers/changing history small_writes memory maintain restore; do \
+		PAIMON_GO_WEED=$(WEED) $(BIN)/python benchmarks/$$script.py || status=1; \
+	done; exit $$status
+endif
 
 dist: $(VENV)/.installed-release ## Build the sdist, and a wheel from it, into dist/
 	rm -rf dist

@@ -2,6 +2,8 @@ package meta
 
 import (
 	"context"
+	"errors"
+	"io/fs"
 	"sync/atomic"
 	"time"
 	"unsafe"
@@ -96,9 +98,12 @@ func decoded[T any](
 	var now stamp
 	remembers := s.memory != nil && weigh != nil
 	if remembers {
-		// The stamp is taken before the read, so a change in between shows the next time. Its failure is left to the
-		// read, which tells a missing file from a dangling link.
+		// The stamp is taken before the read, so a change in between shows the next time. A missing file is left to
+		// the read, which tells it from a dangling link.
 		now, err = s.stampOf(ctx, path)
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return nil, 0, err
+		}
 		remembers = err == nil
 	}
 	if remembers {
