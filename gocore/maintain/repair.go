@@ -245,6 +245,11 @@ func (r *repairRun) findWrongHints(ctx context.Context) error {
 		if len(ids) == 0 || family == meta.Snapshots && store.Server() != nil {
 			continue
 		}
+		if family == meta.Snapshots {
+			if err := store.CheckOneEnd(ctx, ids[len(ids)-1]); err != nil {
+				return err
+			}
+		}
 		for i, name := range []string{meta.EarliestHint, meta.LatestHint} {
 			hinted, err := store.Hint(ctx, family, name)
 			if err != nil {

@@ -33,7 +33,7 @@
 // Nothing is carried from one call to the next, so a rollback or a new table in the same place needs no care. What can
 // mislead is a stale LATEST together with snapshot files that something other than expiry removed just after it, if no
 // probe of step 2 lands beyond them. The same goes for a true LATEST far below a stray, which a writer that raced with
-// a rollback can leave. Verify reports both, and whoever deletes uses a Direct store, which always lists.
+// a rollback can leave. Whoever deletes uses a Direct store, which always lists, and stops at both: see CheckOneEnd.
 //
 // On S3 one listing of all that starts with "s" shows both schema/ and snapshot/, with an ETag for each file. If it
 // fits a short page, this glance takes the place of the steps above.

@@ -34,9 +34,13 @@ func (s *Store) Hint(ctx context.Context, family Family, hint string) (int64, er
 }
 
 // CheckNewest fails with fault.Corrupt if the branch has lost the snapshots after newest, which is the highest id
-// that the caller found, or 0 if it found none, or if a commit has noted such a loss. It is for those who delete.
+// that the caller found, or 0 if it found none, if a commit has noted such a loss, or if the history has two ends.
+// It is for those who delete.
 func (s *Store) CheckNewest(ctx context.Context, newest int64) error {
 	if err := s.checkNoneAfter(ctx, newest); err != nil {
+		return err
+	}
+	if err := s.CheckOneEnd(ctx, newest); err != nil {
 		return err
 	}
 	return s.checkNoLossIsNoted(ctx)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/paimon-go/paimon_go/gocore/fault"
 	"github.com/paimon-go/paimon_go/gocore/internal/look"
 	"github.com/paimon-go/paimon_go/gocore/parallel"
 )
@@ -44,6 +45,30 @@ func (s *Store) newestFile(ctx context.Context) (int64, error) {
 func (s *Store) newestListed(ctx context.Context) (int64, error) {
 	ids, err := s.IDs(ctx, Snapshots)
 	return slices.Max(append(ids, 0)), err
+}
+
+// CheckOneEnd fails with fault.Corrupt if probing ends at a gap below newest, the highest id listed. Writers may have
+// gone on committing there, so neither end can be taken for the latest without losing the other's commits.
+func (s *Store) CheckOneEnd(ctx context.Context, newest int64) error {
+	if s.Server() != nil {
+		return nil
+	}
+	hinted, err := s.Hint(ctx, Snapshots, LatestHint)
+	if err != nil || hinted >= newest {
+		return err
+	}
+	end, found := s.probeForNewest(ctx)
+	if !found || end >= newest {
+		return nil
+	}
+	// A rollback may have removed it since the listing.
+	exists, err := s.hasSnapshot(ctx, newest)
+	if err != nil || !exists {
+		return err
+	}
+	return fault.Corrupt.Errorf("the history of %s has two ends: LATEST leads writers to snapshot %d, but after a gap "+
+		"the newest is %d. To keep the commits up to %d, move the later snapshot files out of %s; to keep the later "+
+		"ones instead, remove LATEST", s, end, newest, end, s.Dir(Snapshots))
 }
 
 // probeForNewest tries to show that the snapshot which LATEST names, or the next, is the newest. Whatever stands in the

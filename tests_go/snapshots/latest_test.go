@@ -10,6 +10,7 @@ import (
 	"github.com/paimon-go/paimon_go/gocore/audit"
 	"github.com/paimon-go/paimon_go/gocore/fault"
 	"github.com/paimon-go/paimon_go/gocore/follow"
+	"github.com/paimon-go/paimon_go/gocore/maintain"
 	"github.com/paimon-go/paimon_go/gocore/meta"
 	"github.com/paimon-go/paimon_go/gocore/scan"
 	"github.com/paimon-go/paimon_go/gocore/spec"
@@ -94,6 +95,39 @@ func TestADiskIsProbedAcrossAWideGap(t *testing.T) {
 	f.remove(201, 400)
 	f.hint(meta.LatestHint, "200")
 	require.Equal(t, []int64{1, 2}, idsOf(f.ours))
+}
+
+// No probe lands on the one snapshot beyond the gap, so a writer carries on below it.
+func TestNothingIsDeletedWhileAHistoryHasTwoEnds(t *testing.T) {
+	for name, way := range map[string]struct {
+		choose func(*fixture)
+		want   []int64
+	}{
+		"the lower is kept": {func(f *fixture) { f.remove(long, long) }, []int64{1, 3}},
+		"the upper is kept": {func(f *fixture) { must(f.store().FS.Delete(ctx, f.hintPath(meta.LatestHint))) }, []int64{1, 2}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			onEachStore(t, func(t *testing.T, f *fixture) {
+				f.withLongHistory()
+				f.remove(601, long-1)
+				f.hint(meta.LatestHint, "600")
+				require.EqualValues(t, 601, must(upsert(f.ours, 3)).SnapshotID)
+
+				one := new(int64(1))
+				_, err := f.theirs.ExpireSnapshots(ctx, maintain.Retention{RetainMax: one, RetainMin: one})
+				require.ErrorIs(t, err, fault.Corrupt)
+				require.ErrorContains(t, err, "two ends")
+				_, err = maintain.Repair(ctx, f.store(), maintain.RepairOptions{Repair: true})
+				require.ErrorContains(t, err, "two ends")
+				require.Len(t, must(f.store().IDs(ctx, meta.Snapshots)), 602)
+				require.Equal(t, []int64{1, 3}, idsOf(f.open()))
+
+				way.choose(f)
+				f.expireAllButOne()
+				require.Equal(t, way.want, idsOf(f.open()))
+			})
+		})
+	}
 }
 
 func TestALongHistoryIsListedOnlyByThoseWhoDelete(t *testing.T) {
