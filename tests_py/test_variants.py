@@ -291,7 +291,14 @@ def test_the_values_of_a_map_may_be_variants_or_vectors(create):
     table.append([{"id": 1, "m": {"x": {"k": 1}}, "e": [{"y": [1, 2]}]}])
     assert (column(table, "m"), column(table, "e")) == ([[("x", '{"k":1}')]], [[[("y", [1, 2])]]])
     assert table.schema.field("e").type.value_type.item_type == pa.list_(pa.float32(), 2)
-    assert create.catalog.create_table("db.copy", table.schema).schema == table.schema
+    for name, schema in {"table": table.schema, "rows": table.scan().to_arrow().schema}.items():
+        copy = create.catalog.create_table(f"db.copy_of_{name}", schema)
+        assert copy.schema == table.schema
+        assert copy.schema.field("m").type.item_field.metadata[b"paimon.type"] == b"VARIANT"
+        assert copy.schema.field("e").type.value_type.item_field.metadata[b"paimon.type"] == b"VECTOR"
+    create.catalog.sql("UPDATE db.t SET id = 2")
+    assert create.catalog.sql("SELECT id, m['x']->>'k' AS k FROM db.t").to_pylist() == [{"id": 2, "k": "1"}]
+    assert table.scan().to_reader().read_all().equals(table.scan().to_arrow())
 
 
 @pytest.mark.parametrize("keys", [[], ["id"]], ids=["append", "key"])

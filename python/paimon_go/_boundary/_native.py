@@ -19,7 +19,7 @@ import pyarrow as pa
 
 from .._display import _progress
 from .._errors import CommitStateUnknown, InternalError, InvalidArgument, error_of, respelled, warn
-from . import _exit, _library
+from . import _exit, _library, _map_metadata
 from ._library import Library
 
 # Python handles a signal only between two waits, so this bounds how long Ctrl-C goes unnoticed.
@@ -254,7 +254,7 @@ def _import(stream: Handle) -> pa.RecordBatchReader:
         code = stream.library.export(stream.number, struct)
         if code:
             raise InternalError(f"cannot export a stream: {os.strerror(code)}")
-        return pa.RecordBatchReader._import_from_c(ctypes.addressof(struct))
+        return _map_metadata.import_stream(struct)
     finally:
         # pyarrow clears the callback when it takes the stream. It is still there if Ctrl-C came first.
         if release := struct[_STREAM_RELEASE]:
