@@ -61,6 +61,15 @@ STATEMENTS = [
 ]
 
 
+def qualified(statement):
+    """In DuckDB 1.4's own MERGE, a name is ambiguous even where a row has only one side."""
+    sides = {"AND s <>": "AND u.s <>", "VALUES (id, n + 1)": "VALUES (u.id, u.n + 1)"}
+    sides |= {"AND id >": "AND t.id >", "|| id": "|| t.id"}
+    for bare, full in sides.items():
+        statement = statement.replace(bare, full)
+    return statement
+
+
 @pytest.mark.parametrize("kind", ["append", "summing with vectors"])
 def test_statements_do_what_they_do_in_duckdb(paimon_catalog, kind):
     filled(paimon_catalog, kind)
@@ -71,7 +80,7 @@ def test_statements_do_what_they_do_in_duckdb(paimon_catalog, kind):
     table = paimon_catalog.get_table("db.t")
     for statement in STATEMENTS:
         assert paimon_catalog.sql(statement)["snapshot_id"][0].as_py(), statement
-        plain.execute(statement)
+        plain.execute(qualified(statement) if duckdb.__version__.startswith("1.4.") else statement)
         found = [tuple(row.values()) for row in table.scan().to_arrow().to_pylist()]
         assert sorted(found, key=repr) == sorted(plain.sql("FROM db.t").fetchall(), key=repr), statement
 
@@ -199,10 +208,31 @@ def test_parameters_stay_values(paimon_catalog):
 )
 def test_frames_go_by_name(paimon_catalog, make):
     filled(paimon_catalog)
-    statement = """MERGE INTO db.t USING `new` ON t.id = new.id AND new.id IN (SELECT id FROM NEW)
-                   WHEN MATCHED THEN UPDATE SET * WHEN NOT MATCHED THEN INSERT *"""
+    statement = """MERGE INTO db.t USING `new` ON t.id = new.id
+                   WHEN MATCHED AND new.id IN (SELECT id FROM NEW) THEN UPDATE SET *
+                   WHEN NOT MATCHED THEN INSERT *"""
     paimon_catalog.sql(statement, frames={"new": make({"s": ["p", "q"], "id": [5, 6]})})
     assert rows(paimon_catalog, "FROM db.t WHERE id > 4") == [(5, 50, "p"), (6, None, "q")]
+
+
+def test_a_subquery_in_the_on_of_a_merge_needs_duckdb_2(paimon_catalog):
+    table = filled(paimon_catalog)
+    statement = """MERGE INTO db.t USING (VALUES (5, 'p'), (6, 'q')) v(id, s)
+                   ON t.id = v.id AND v.id IN (SELECT id FROM db.t)
+                   WHEN MATCHED THEN UPDATE SET * WHEN NOT MATCHED THEN INSERT *"""
+    if duckdb.__version__.startswith("1."):
+        with pytest.raises(Unsupported, match="install DuckDB 2"):
+            paimon_catalog.sql(statement)
+        assert table.latest_snapshot_id == 1
+    else:
+        paimon_catalog.sql(statement)
+        assert rows(paimon_catalog, "FROM db.t WHERE id > 4") == [(5, 50, "p"), (6, None, "q")]
+
+
+def test_a_keyword_after_a_parameter_is_a_keyword(paimon_catalog):
+    filled(paimon_catalog)
+    paimon_catalog.sql("UPDATE db.t SET n = CASE WHEN id = ? THEN ? ELSE ? END, s = ? WHERE id < ?", [1, 7, 8, "z", 3])
+    assert rows(paimon_catalog, "FROM db.t WHERE id < 4") == [(1, 7, "z"), (2, 8, "z"), (3, None, "c")]
 
 
 def test_a_statement_takes_the_arguments_of_any_write(paimon_catalog):

@@ -8,6 +8,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
+import duckdb
 import pyarrow as pa
 
 from .._boundary import _native, _reader
@@ -91,7 +92,11 @@ class WritingSession(CopyingSession):
 
     def cast(self, expression: str, column: str) -> str:
         """Return an expression in the type of a column."""
-        return f"CAST({expression} AS {self._types[column]})"
+        kind = self._types[column]
+        # DuckDB 1 lacks some casts to these, such as that of now() in 1.4. The way through microseconds loses nothing.
+        if kind in ("TIMESTAMP_S", "TIMESTAMP_MS") and duckdb.__version__.startswith("1."):
+            expression = f"CAST({expression} AS TIMESTAMP)"
+        return f"CAST({expression} AS {kind})"
 
     def assigned(self, expression: str, column: str) -> str:
         """Return an expression as SQL stores it in a column."""

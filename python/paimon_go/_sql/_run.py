@@ -97,6 +97,11 @@ def _translating_errors(context: Context) -> Iterator[None]:
                 thing="table",
                 name=f"{DEFAULT_DATABASE}.{missing[1]}",
             ) from None
+        if isinstance(error, duckdb.NotImplementedException) and "non-inner join on subquery" in str(error):
+            raise Unsupported(
+                f"DuckDB {duckdb.__version__} cannot run this subquery in the ON of an outer join, or of a MERGE with "
+                "WHEN NOT MATCHED; compute it as a column of the source, or install DuckDB 2"
+            ) from None
         raise InvalidArgument(f"the query failed: {error}") from None
     except RecursionError:
         raise InvalidArgument("the query is nested too deeply") from None

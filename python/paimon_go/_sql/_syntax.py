@@ -131,20 +131,24 @@ def _refuse_several(source: bytes) -> None:
 
 
 def _in_duckdb_dialect(source: bytes) -> tuple[str, str]:
-    """Quote the keywords that Paimon uses as names: ``default.t`` and ``table => ...``."""
+    """Quote the keywords that Paimon uses as names: ``default.t``, and arguments such as ``table => ...``."""
     comment = duckdb.token_type.comment
     tokens = [(start, kind) for start, kind in duckdb.tokenize(source.decode()) if kind != comment]
+    words = [_WORD.findall(source[start : start + 32])[0] for start, _ in tokens]
     prefix: list[str] = []
     pieces, copied = [], 0
     for i, (start, kind) in enumerate(tokens[:-1]):
-        word, following = _WORD.findall(source[start : start + 32])[0], tokens[i + 1][0]
+        word, following = words[i], tokens[i + 1][0]
         if kind != duckdb.token_type.keyword:
             continue
         if i == len(prefix) and word.upper() in _PREFIXES:
             prefix.append(word.upper().decode())
             replacement = b"SELECT" if prefix[-1] == "CALL" else b""
-        elif source.startswith({b"DEFAULT": b".", b"TABLE": b"=>", b"WHERE": b"=>"}.get(word.upper(), ()), following):
-            replacement = b'"' + word.lower() + b'"'
+        elif word.upper() == b"DEFAULT" and source.startswith(b".", following):
+            replacement = b'"default"'
+        # In AT (TIMESTAMP => ...) the word is a keyword indeed.
+        elif source.startswith(b"=>", following) and words[i - 2].upper() != b"AT":
+            replacement = b'"' + word + b'"'
         else:
             continue
         pieces += [source[copied:start], replacement]

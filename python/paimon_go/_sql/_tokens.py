@@ -48,6 +48,9 @@ def tokenize(source: bytes) -> list[Token]:
             tokens.append(Token(start, "" if is_name else word[0].decode().upper(), word[0].decode()))
         elif symbols := _SYMBOLS.match(source, start, end):
             tokens += [Token(at, chr(source[at])) for at in range(start, symbols.end())]
+            # DuckDB 1 gives $1 as one token. Without its number, the next word would pass for the parameter's name.
+            if source[symbols.end() : end][:1].isdigit():
+                tokens.append(Token(symbols.end(), ""))
     return [*tokens, Token(len(source), "")]
 
 
