@@ -183,6 +183,21 @@ def test_a_file_that_is_no_policy_is_refused(paimon_catalog, tmp_path, content, 
         paimon_catalog.maintain(policy=tmp_path / "p.toml")
 
 
+@pytest.mark.parametrize("command", ["maintain", "report"])
+def test_a_mistyped_warehouse_is_named(command, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    assert main([command, "warehose"]) == 1
+    assert capsys.readouterr().err.startswith("paimon-go: warehose: there is neither a table")
+
+
+@pytest.mark.parametrize("parent", ["absent", "file"])
+def test_metrics_need_their_directory(parent, paimon_catalog, tmp_path, capsys):
+    (tmp_path / "file").touch()
+    path = tmp_path.resolve() / parent / "m.prom"
+    assert main(["maintain", paimon_catalog.warehouse, "--metrics", str(path)]) == 1
+    assert capsys.readouterr().err == f"paimon-go: cannot write {path}: there is no directory {path.parent}\n"
+
+
 def test_the_command_gives_json_and_metrics(paimon_catalog, tmp_path, capsys):
     filled(paimon_catalog, f"default.{ODD}", **KEEP_ONE)
     command = ["maintain", paimon_catalog.warehouse, "--json", "--metrics", str(tmp_path / "m.prom")]

@@ -11,7 +11,7 @@ from .._arguments import local_path
 from .._boundary import _native
 from .._catalog import Catalog
 from .._display._cells import counted
-from .._errors import InvalidArgument, warn
+from .._errors import InvalidArgument, NotFound, warn
 from .._upkeep import MaintainedTable, MaintenanceReport
 from . import _common, _messages, _metrics, _output, _report_page
 from ._common import FAILED, SUCCEEDED, Arguments, Commands, add_command
@@ -100,7 +100,11 @@ def _explain_no_tables(arguments: Arguments, catalog: Catalog) -> None:
     """Fail if the location is no warehouse, since a job with a mistyped path must not pass for a success."""
     if arguments.catalog is None and not arguments.names:
         where = {"location": arguments.warehouse, "options": _common.options(arguments)}
-        if _native.call("catalog.find_tables", None, where):
+        try:
+            tables = _native.call("catalog.find_tables", None, where)
+        except NotFound as error:
+            raise NotFound(f"{arguments.warehouse}: {error}", thing=error.thing, name=error.name) from None
+        if tables:
             raise InvalidArgument(
                 f"{arguments.warehouse} is a table or a database; give its warehouse, and then its name"
             )

@@ -113,8 +113,10 @@ def destination(path: Path | None) -> Iterator[BinaryIO]:
                 yield file
             partial.replace(target)
         except OSError as error:
-            if error.filename == str(partial):
-                error.filename = str(path)
-            raise
+            if error.filename != str(partial):
+                raise
+            reason = error.strerror if target.parent.is_dir() else f"there is no directory {target.parent}"
+            raise type(error)(f"cannot write {path}: {reason}") from None
         finally:
-            partial.unlink(missing_ok=True)
+            with contextlib.suppress(FileNotFoundError, NotADirectoryError):
+                partial.unlink()
