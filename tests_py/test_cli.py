@@ -373,6 +373,7 @@ def test_a_signal_ends_following(table, stop):
     assert (process.returncode, errors) == (128 + stop, b"paimon-go: interrupted\n")
 
 
+@pytest.mark.debug_build
 def test_ctrl_c_stops_the_jobs_and_reports_the_finished_ones(run_python, warehouse):
     script = """
         import os, signal, sys
@@ -391,6 +392,7 @@ def test_ctrl_c_stops_the_jobs_and_reports_the_finished_ones(run_python, warehou
     assert [Path(one["table"]).name for one in json.loads(run_python(script, warehouse))] == ["broken"]
 
 
+@pytest.mark.debug_build
 def test_long_calls_show_progress_only_on_a_terminal():
     script = (
         "from paimon_go._boundary import _native; from paimon_go._display import _progress;"

@@ -184,7 +184,11 @@ def test_random_conditions_agree_with_duckdb(typed):
     database.from_arrow(usable.append_column("position", pa.array(range(len(rows))))).create("t")
     for _ in range(ROUNDS * 15):
         condition = filters.sql()
-        positions = database.sql(f"SELECT position FROM t WHERE {condition}").to_arrow_table()[0]
+        # DuckDB 1 takes a NUL for the end of the query.
+        query = f"SELECT position FROM t WHERE {condition}".replace("'\0'", "chr(0)").replace(
+            "'\0%'", "(chr(0) || '%')"
+        )
+        positions = database.sql(query).to_arrow_table()[0]
         got = typed.audit_log(filter=condition).to_arrow()
         assert Counter(spelled(got)) == Counter(spelled(rows.take(positions))), condition
 

@@ -36,13 +36,13 @@ def data_files(table):
 
 
 def replace_keeping_size(path, rows):
-    size = padding = path.stat().st_size
-    for _ in range(4):
-        with pq.ParquetWriter(path, rows.schema, store_schema=False) as writer:
-            writer.write_table(rows)
-            writer.add_key_value_metadata({"padding": "x" * padding})
-        padding += size - path.stat().st_size
-    assert path.stat().st_size == size
+    size = path.stat().st_size
+    pq.write_table(rows, path, store_schema=False)
+    data = path.read_bytes()
+    assert len(data) <= size
+    # Nothing points at the bytes between the last page and the footer.
+    footer = len(data) - 8 - int.from_bytes(data[-8:-4], "little")
+    path.write_bytes(data[:footer] + bytes(size - len(data)) + data[footer:])
 
 
 def test_a_retraction_without_its_key_in_the_row_is_not_pruned(paimon_catalog):

@@ -11,7 +11,9 @@ def catalog(tmp_path_factory):
     catalog = paimon_go.Catalog(tmp_path_factory.mktemp("names"))
     names = ["temp.t", "system.t", "memory.t", "db.t", "db.T", "main.t", "default.t", "default.T", "DB.t", "Temp.t"]
     tables = {name: pa.table({"n": [n]}) for n, name in enumerate(names)}
-    tables["db.twins"] = pa.table({"t": [1], "T": [300], "x": ["T"], "s": [{"a": 1, "A": 300}]})
+    # The order of the fields matters, and an older pyarrow would sort those that it infers.
+    twins = pa.array([{"a": 1, "A": 300}], pa.struct([("a", pa.int64()), ("A", pa.int64())]))
+    tables["db.twins"] = pa.table({"t": [1], "T": [300], "x": ["T"], "s": twins})
     tables["db.numbered"] = pa.table({"t": [1], "T": [2], "T_1": [3]})
     tables["db.kind"] = pa.table({"RowKind": ["mine"]})
     for name, rows in tables.items():

@@ -202,18 +202,26 @@ class WithNanoseconds(dt.datetime):
     nanosecond = 7
 
 
-def test_containers_and_types_that_pyarrow_alone_would_change(paimon_catalog):
-    key, tick = uuid.UUID(int=7), pd.Timestamp("2024-01-01 00:00:00.000000007")
+@pytest.mark.skipif(not hasattr(pa, "bool8"), reason="pyarrow has the types uuid and bool8 from version 18")
+def test_extension_types_are_stored_by_their_meaning(paimon_catalog):
+    key = uuid.UUID(int=7)
     ids = pa.ExtensionArray.from_storage(pa.uuid(), pa.array([key.bytes], pa.binary(16)))
     flags = pa.ExtensionArray.from_storage(pa.bool8(), pa.array([2, 0, None], pa.int8()))
-    far = np.datetime64("20000-01-01", "s")
     for kind, data, expected in [
-        (pa.binary(), pl.DataFrame({"c": pl.Series([key], dtype=pl.Object)}), [key.bytes]),
-        (pa.string(), pl.LazyFrame({"c": pl.Series([key], dtype=pl.Object)}), [str(key)]),
         (pa.string(), {"c": ids}, [str(key)]),
         (pa.binary(), {"c": ids}, [key.bytes]),
         (pa.bool_(), {"c": flags}, [True, False, None]),
         (pa.list_(pa.bool_()), {"c": pa.ListArray.from_arrays([0, 2], flags)}, [[True, False]]),
+    ]:
+        assert stored(paimon_catalog, kind, data) == expected, (kind, data)
+
+
+def test_containers_and_types_that_pyarrow_alone_would_change(paimon_catalog):
+    key, tick = uuid.UUID(int=7), pd.Timestamp("2024-01-01 00:00:00.000000007")
+    far = np.datetime64("20000-01-01", "s")
+    for kind, data, expected in [
+        (pa.binary(), pl.DataFrame({"c": pl.Series([key], dtype=pl.Object)}), [key.bytes]),
+        (pa.string(), pl.LazyFrame({"c": pl.Series([key], dtype=pl.Object)}), [str(key)]),
         (pa.decimal128(38), pl.DataFrame({"c": pl.Series([10**30], dtype=pl.Int128)}), [10**30]),
         (pa.binary(), pd.DataFrame({"c": [b"\0\1", b"\0\2"]}).astype("S2"), [b"\0\1", b"\0\2"]),
         (pa.timestamp("s"), {"c": np.array([6], "datetime64[10s]")}, [dt.datetime(1970, 1, 1, 0, 1)]),

@@ -8,13 +8,21 @@ import pyarrow.orc
 import pyarrow.parquet as pq
 
 
+def bounds(metadata):
+    """Yield the least and the greatest value of each column chunk, raw, since an older pyarrow cannot type them all."""
+    for group in map(metadata.row_group, range(metadata.num_row_groups)):
+        for chunk in map(group.column, range(group.num_columns)):
+            if chunk.is_stats_set and chunk.statistics.has_min_max:
+                yield chunk.statistics.min_raw, chunk.statistics.max_raw
+
+
 def decoded(path):
     """Return all that a file holds, as bytes to search."""
     data = path.read_bytes()
     parts = []
     if data.startswith(b"PAR1"):
         file = pq.ParquetFile(io.BytesIO(data))
-        parts = [file.read().to_pylist(), file.metadata.to_dict()]
+        parts = [file.read().to_pylist(), file.metadata.metadata, *bounds(file.metadata)]
     elif data.startswith(b"ORC"):
         parts = pyarrow.orc.read_table(io.BytesIO(data)).to_pylist()
     elif data.startswith(b"Obj\x01"):
