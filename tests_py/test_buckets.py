@@ -161,3 +161,27 @@ def test_fixed_buckets_keep_a_row_of_a_key_in_each_partition(paimon_catalog):
     with pytest.raises(InvalidArgument, match="two rows"):
         table.update({"p": "z"}, where="v = 2")
     assert rows_of(table.scan()) == [(1, 1, "a", "z"), (1, 2, "b", "y")]
+
+
+def many_rows():
+    ids = range(40_000)
+    return pa.table({"id": ids, "p": [i % 50 for i in ids], "text": [f"{i:050}" for i in ids]})
+
+
+def test_a_rescale_larger_than_the_write_buffer_keeps_every_row(paimon_catalog):
+    rows = many_rows()
+    table = paimon_catalog.create_table("db.t", rows.schema, ["id"], [], {"bucket": 1, "write-buffer-size": "256 kb"})
+    table.upsert(rows)
+    table.compact()
+    table.alter_options({"bucket": 50})
+    table.rescale()
+    assert table.scan().to_arrow().sort_by("id").to_pydict() == rows.to_pydict()
+
+
+def test_a_postponed_write_larger_than_the_write_buffer_keeps_every_row(paimon_catalog):
+    rows = many_rows()
+    options = {"bucket": -2, "postpone.batch-write-fixed-bucket": False, "write-buffer-size": "256 kb"}
+    table = paimon_catalog.create_table("db.t", rows.schema, ["id", "p"], ["p"], options)
+    table.upsert(rows)
+    table.compact()
+    assert table.scan().to_arrow().sort_by("id").to_pydict() == rows.to_pydict()

@@ -237,9 +237,10 @@ def test_files_of_wide_rows_keep_to_their_target_size(tmp_path):
 def test_input_is_taken_in_steps_that_fit_the_write_buffer(tmp_path, kind):
     noise = random.Random(1)
     values = [b"a"] * 3000 + [noise.randbytes(50_000) for _ in range(300)] + [b"b"] * 3000
-    table = create(tmp_path, skewed([]).schema, ["id"], **{"write-buffer-size": "1 mb"})
+    options = {"write-buffer-size": "1 mb", "write-buffer-spillable": False}
+    table = create(tmp_path, skewed([]).schema, ["id"], **options)
     table.upsert(pa.table({"id": range(len(values)), "v": pa.array(values, kind)}))
-    # The buffer is written out whenever a step has filled it.
+    # The buffer becomes a file of the table whenever a step has filled it.
     assert max(path.stat().st_size for path in Path(table.location).glob("bucket-0/*")) <= MB + MOST
     assert table.scan().to_arrow()["v"].to_pylist() == values
 

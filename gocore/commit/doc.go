@@ -39,8 +39,8 @@
 //
 // # Designs that were rejected
 //
-//   - A lock around the commit. Object stores have none, Java writers would not take ours, and a writer that dies
-//     would keep it.
+//   - A lock of our own around the commit. Object stores have none, Java writers would not take it, and a writer that
+//     dies would keep it. A catalog's lock, which Java takes too, is held where there is one.
 //   - Checking that snapshot-N is absent, and then renaming. Two writers can both pass the check, and one commit is
 //     lost.
 //   - Looking for conflicts once, before the first attempt. Each lost race brings a commit that was not looked at.

@@ -180,7 +180,8 @@ func (w *writer) makeRoom(ctx context.Context) error {
 	for ; count < len(targets) && w.held > w.bufferBytes/2; count++ {
 		w.held -= targets[count].memory()
 	}
-	if w.overflowLimit > 0 {
+	// A writer that streams sorts nothing, and so has no runs. A rescale streams only for a while.
+	if w.overflowLimit > 0 && !w.streams {
 		// No processor need be idle, since one more run in a temporary file costs next to nothing.
 		for ; count < len(targets) && count%parallel.CPUs() > 0 && targets[count].memory() > w.stepBytes; count++ {
 			w.held -= targets[count].memory()

@@ -161,7 +161,7 @@ func newWriter(store *meta.Store, schema *spec.Schema, request Request) (w *writ
 	w.streams = w.engine == nil ||
 		(request.Sorted && request.OnlyAfter != nil && w.engine.Name() == merge.Deduplicate && !w.logsChanges)
 	// Folding runs that are folded already is left to compaction, which knows when it may.
-	if !w.streams && !w.engine.Folds() && option.WriteBufferSpills.Get(r) {
+	if w.engine != nil && !w.engine.Folds() && option.WriteBufferSpills.Get(r) {
 		w.overflowLimit = min(option.MaxSpilledSize.Get(r), overflowBuffers*w.bufferBytes)
 	}
 	if w.totalBuckets > 0 || w.totalBuckets == manifest.PostponeBucket {
