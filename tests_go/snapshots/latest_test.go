@@ -99,12 +99,13 @@ func TestADiskIsProbedAcrossAWideGap(t *testing.T) {
 
 // No probe lands on the one snapshot beyond the gap, so a writer carries on below it.
 func TestNothingIsDeletedWhileAHistoryHasTwoEnds(t *testing.T) {
+	removeLatest := func(f *fixture) { must(f.store().FS.Delete(ctx, f.hintPath(meta.LatestHint))) }
 	for name, way := range map[string]struct {
 		choose func(*fixture)
 		want   []int64
 	}{
 		"the lower is kept": {func(f *fixture) { f.remove(long, long) }, []int64{1, 3}},
-		"the upper is kept": {func(f *fixture) { must(f.store().FS.Delete(ctx, f.hintPath(meta.LatestHint))) }, []int64{1, 2}},
+		"the upper is kept": {removeLatest, []int64{1, 2}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			onEachStore(t, func(t *testing.T, f *fixture) {
